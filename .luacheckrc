@@ -1,0 +1,3 @@
+std = "luajit"
+max_line_length = 110
+globals = { "envoy_on_request", "envoy_on_response", "envoy_on_route" }

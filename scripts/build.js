@@ -1,0 +1,12 @@
+// Writes dist/. Types are checked by `npm run typecheck`, which keeps this step quick.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { generateApi } from './generate-api.js';
+
+const descriptor = generateApi();
+fs.rmSync('dist', { recursive: true, force: true });
+const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+execFileSync(process.execPath, [tsc, '--noCheck'], { stdio: 'inherit' });
+fs.copyFileSync(descriptor, 'dist/envoy-api.json');
+fs.chmodSync('dist/cli/main.js', 0o755);

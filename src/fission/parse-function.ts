@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import type { FissionFunction } from './objects.js';
+import { count, flag, identityOf, mapping, metadata, optional, parseWith, type Parsed } from './schema.js';
+
+const STRICT_ANNOTATION = 'fission.io/concurrency-enforcement';
+
+/** Fission reads 0 as "use the default". */
+const setting = optional(count).transform((value) => (value === 0 ? undefined : value));
+
+const schema = mapping({
+  metadata,
+  spec: optional(
+    mapping({
+      InvokeStrategy: optional(
+        mapping({
+          ExecutionStrategy: optional(
+            mapping({
+              ExecutorType: optional(
+                z.enum(['poolmgr', 'newdeploy', 'container'], 'must be poolmgr, newdeploy or container'),
+              ),
+              SpecializationTimeout: optional(count),
+            }),
+          ),
+        }),
+      ),
+      requestsPerPod: setting,
+      concurrency: setting,
+      functionTimeout: setting,
+      idletimeout: setting,
+      onceOnly: optional(flag),
+      streaming: optional(
+        mapping({ idleTimeoutSeconds: optional(count), maxDurationSeconds: optional(count) }),
+      ),
+    }),
+  ),
+});
+
+/** Checks a Function's form and fills in Fission's defaults. */
+export function parseFunction(object: unknown): Parsed<FissionFunction> {
+  return parseWith(schema, object, ({ metadata, spec }) => {
+    const stored = object as { metadata: object; spec?: unknown };
+    const identity = identityOf('Function', metadata, stored.spec);
+    const { namespace, uid, generation } = identity;
+    const resourceVersion = metadata.resourceVersion ?? String(generation);
+    const strategy = spec?.InvokeStrategy?.ExecutionStrategy;
+    const executorType = strategy?.ExecutorType ?? 'poolmgr';
+    const specializationSeconds = Math.max(strategy?.SpecializationTimeout ?? 0, 120) + 10;
+    const fn: Omit<FissionFunction, 'manifest'> = {
+      ...identity,
+      resourceVersion,
+      executorType,
+      requestsPerPod: spec?.requestsPerPod ?? 1,
+      concurrency: spec?.concurrency ?? 500,
+      onceOnly: spec?.onceOnly ?? false,
+      strict: metadata.annotations?.[STRICT_ANNOTATION] === 'strict',
+      timeoutSeconds: spec?.functionTimeout ?? 60,
+      coldStartSeconds: spec?.functionTimeout ?? specializationSeconds,
+      specializationSeconds,
+      idleSeconds: spec?.idletimeout ?? (executorType === 'container' ? 60 : 120),
+      ...(spec?.streaming && {
+        streaming: {
+          idleSeconds: spec.streaming.idleTimeoutSeconds ?? 0,
+          maxSeconds: spec.streaming.maxDurationSeconds ?? 0,
+        },
+      }),
+    };
+    const sent = {
+      namespace,
+      uid,
+      generation,
+      resourceVersion: executorVersion(fn),
+      managedFields: undefined,
+    };
+    return { ...fn, manifest: JSON.stringify({ ...stored, metadata: { ...stored.metadata, ...sent } }) };
+  });
+}
+
+/**
+ * The resourceVersion that the executor is told. It groups poolmgr pods by that value, and a status write
+ * changes the real one, which would split the pods and multiply `concurrency`.
+ */
+export function executorVersion(
+  fn: Pick<FissionFunction, 'executorType' | 'generation' | 'resourceVersion'>,
+): string {
+  return fn.executorType === 'poolmgr' ? String(fn.generation) : fn.resourceVersion;
+}

@@ -1,0 +1,88 @@
+import { z } from 'zod';
+import { METHODS, type CorsConfig, type Trigger } from './objects.js';
+import {
+  count,
+  dnsName,
+  flag,
+  identityOf,
+  list,
+  mapping,
+  metadata,
+  optional,
+  parseWith,
+  text,
+  type Parsed,
+} from './schema.js';
+
+const method = text
+  .transform((value) => value.toUpperCase())
+  .pipe(z.enum(METHODS, `must be one of ${METHODS.join(', ')}`));
+
+const functionRef = mapping({
+  type: optional(z.enum(['name', 'function-weights'], 'must be "name" or "function-weights"')),
+  name: optional(dnsName),
+  functionweights: optional(z.record(z.string(), count, 'must map function names to weights')),
+}).refine((ref) => ref.type === 'function-weights' || ref.name !== undefined, {
+  path: ['name'],
+  error: 'must name a function',
+});
+
+const corsConfig = mapping({
+  allowOrigins: optional(list(text)),
+  allowMethods: optional(list(text)),
+  allowHeaders: optional(list(text)),
+  exposeHeaders: optional(list(text)),
+  allowCredentials: optional(flag),
+  maxAge: optional(text),
+});
+
+const path = text.refine((value) => value.startsWith('/'), 'must begin with "/"');
+
+const schema = mapping({
+  metadata,
+  spec: mapping({
+    host: optional(
+      z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), dnsName),
+    ),
+    relativeurl: optional(path),
+    prefix: optional(path),
+    keepPrefix: optional(flag),
+    method: optional(method),
+    methods: optional(list(optional(method))),
+    functionref: functionRef,
+    corsConfig: optional(corsConfig),
+  }).refine((spec) => spec.prefix ?? spec.relativeurl, 'needs a relativeurl or a prefix'),
+});
+
+function functionsOf(ref: z.output<typeof functionRef>): Trigger['functions'] {
+  if (ref.type !== 'function-weights') return [{ name: ref.name ?? '', weight: 1 }];
+  return Object.entries(ref.functionweights ?? {})
+    .map(([name, weight]) => ({ name, weight }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function corsOf(config: z.output<typeof corsConfig>): CorsConfig {
+  return {
+    allowOrigins: config.allowOrigins ?? [],
+    allowMethods: config.allowMethods ?? [],
+    allowHeaders: config.allowHeaders ?? [],
+    exposeHeaders: config.exposeHeaders ?? [],
+    allowCredentials: config.allowCredentials ?? false,
+    maxAge: config.maxAge ?? '',
+  };
+}
+
+/** Checks an HTTPTrigger's form. Whether it can be served is for the route table to say. */
+export function parseTrigger(object: unknown): Parsed<Trigger> {
+  return parseWith(schema, object, ({ metadata, spec }) => ({
+    ...identityOf('HTTPTrigger', metadata, spec),
+    createdAt: metadata.creationTimestamp ? new Date(metadata.creationTimestamp).toISOString() : '',
+    host: spec.host ?? '',
+    path: spec.prefix ?? spec.relativeurl ?? '',
+    isPrefix: spec.prefix !== undefined,
+    keepPrefix: spec.keepPrefix ?? false,
+    methods: [...new Set([...(spec.methods ?? []), spec.method])].filter((name) => name !== undefined),
+    functions: functionsOf(spec.functionref),
+    ...(spec.corsConfig && { cors: corsOf(spec.corsConfig) }),
+  }));
+}

@@ -1,0 +1,84 @@
+/** Building blocks for reading Fission's objects as Go and people write them. */
+import { z } from 'zod';
+import { digest } from '../digest.js';
+import { keyOf, type Identity } from './objects.js';
+
+export interface FieldError {
+  /** From the top of the object, such as `['spec', 'methods', 0]`. */
+  path: (string | number)[];
+  message: string;
+}
+
+export type Parsed<T> = { value: T; errors?: undefined } | { value?: undefined; errors: FieldError[] };
+
+const INT32_MAX = 2 ** 31 - 1;
+const DNS_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
+
+/** Go writes an unset field as null or as an empty string. */
+export function optional<T extends z.ZodType>(schema: T): z.ZodType<z.output<T> | undefined> {
+  return z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional());
+}
+
+const numberAsText = (value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
+const unquoteNumber = (value: unknown): unknown =>
+  typeof value === 'string' && /^-?\d+$/.test(value) ? Number(value) : value;
+const unquoteFlag = (value: unknown): unknown =>
+  typeof value === 'string' && /^(true|false)$/i.test(value) ? value.toLowerCase() === 'true' : value;
+
+export const text = z.preprocess(numberAsText, z.string('must be text'));
+export const flag = z.preprocess(unquoteFlag, z.boolean('must be true or false'));
+export const count = z.preprocess(
+  unquoteNumber,
+  z
+    .int('must be a whole number')
+    .min(0, 'must not be negative')
+    .max(INT32_MAX, `must be at most ${INT32_MAX}`),
+);
+export const dnsName = text.refine(
+  (value) => DNS_NAME.test(value),
+  'must be a name of lower-case letters, digits, "-" and "."',
+);
+
+export const list = <T extends z.ZodType>(item: T): z.ZodArray<T> => z.array(item, 'must be a list');
+export const mapping = <T extends z.ZodRawShape>(shape: T): z.ZodObject<T> =>
+  z.object(shape, 'must be a mapping');
+
+export const metadata = mapping({
+  name: dnsName,
+  namespace: optional(dnsName),
+  uid: optional(text.refine((value) => /^[\w.-]{1,128}$/.test(value), 'must be letters, digits and "-"')),
+  generation: optional(count),
+  resourceVersion: optional(text.refine((value) => /^[!-~]{1,128}$/.test(value), 'must be printable ASCII')),
+  creationTimestamp: optional(
+    text.refine((value) => !Number.isNaN(Date.parse(value)), 'must be an RFC 3339 time'),
+  ),
+  annotations: optional(z.record(z.string(), z.unknown(), 'must be a mapping')),
+});
+
+/** What a spec file leaves out is derived from its content, so that it is the same after a restart. */
+export function identityOf(kind: string, meta: z.output<typeof metadata>, spec: unknown): Identity {
+  const namespace = meta.namespace ?? 'default';
+  const key = keyOf(namespace, meta.name);
+  return {
+    key,
+    namespace,
+    name: meta.name,
+    uid: meta.uid ?? digest(`${kind} ${key}`, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-'),
+    generation: meta.generation ?? 1 + parseInt(digest(JSON.stringify([spec, meta.annotations]), 7), 16),
+  };
+}
+
+export function parseWith<T extends z.ZodType, Result>(
+  schema: T,
+  object: unknown,
+  convert: (fields: z.output<T>) => Result,
+): Parsed<Result> {
+  const result = schema.safeParse(object, { reportInput: true });
+  if (result.success) return { value: convert(result.data) };
+  return {
+    errors: result.error.issues.map((issue) => ({
+      path: issue.path.filter((step) => typeof step !== 'symbol'),
+      message: issue.code === 'invalid_type' && issue.input == null ? 'is missing' : issue.message,
+    })),
+  };
+}

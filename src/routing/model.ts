@@ -1,0 +1,97 @@
+/** The route table as plain data: what stands between Fission's objects and Envoy's configuration. */
+import type { FissionFunction, Key, Method, Trigger } from '../fission/objects.js';
+
+/** RE2 expressions for a path with variables. Each matches the whole path. */
+export interface Template {
+  /** Has no capture group. */
+  regex: string;
+  /** Each has one capture group, the parameter's value. */
+  parameters: { name: string; regex: string }[];
+  /** For a subtree: one capture group, which holds what follows the pattern's final `/`. */
+  rest?: string;
+}
+
+export interface Pattern {
+  kind: 'exact' | 'subtree';
+  /** As written. A subtree's ends in `/`. */
+  text: string;
+  /** The text before the first variable: every matching path begins with it. */
+  literalPrefix: string;
+  template?: Template;
+}
+
+/** A trigger's CORS rules as header values. An empty one is not sent. */
+export interface Cors {
+  origins: string[];
+  methods: string;
+  headers: string;
+  exposeHeaders: string;
+  credentials: boolean;
+  maxAge: string;
+}
+
+export interface Backend {
+  fn: FissionFunction;
+  /** Above 0. */
+  weight: number;
+}
+
+export type RouterRoute = 'home' | 'healthz' | 'readyz' | 'version' | 'login';
+
+export type Target =
+  | { kind: 'trigger'; trigger: Trigger; backends: Backend[]; cors?: Cors }
+  | { kind: 'function'; fn: FissionFunction }
+  | { kind: 'router'; route: RouterRoute };
+
+/** One way to match a request. Entries never change: an edit makes a new one. */
+export interface Entry {
+  /** Lower case, or empty for any host. */
+  host: string;
+  pattern: Pattern;
+  /** With the OPTIONS that CORS adds. */
+  methods: readonly Method[] | 'any';
+  target: Target;
+}
+
+/** All that can match the paths for which `prefix` is the longest shard prefix. */
+export interface Shard {
+  /** Changes whenever the shard comes to answer for other paths, so that one swap of the directory moves them. */
+  name: string;
+  prefix: string;
+  /** In order of precedence, with the entries from shorter prefixes that reach into this one. */
+  entries: Entry[];
+}
+
+export interface ShardChanges {
+  changed: Shard[];
+  removed: string[];
+  /** Every shard's name by its prefix, `''` among them. Present only when it has changed. */
+  directory?: Map<string, string>;
+}
+
+export type Reason =
+  | 'RouteAdmitted'
+  | 'RouteConflict'
+  | 'FunctionNotFound'
+  | 'InvalidCorsConfig'
+  | 'InvalidRouteTemplate'
+  | 'MuxBuildFailed';
+
+/** What became of a trigger, in the terms of Fission's status conditions. */
+export interface Verdict {
+  trigger: Trigger;
+  reason: Reason;
+  /** True also for `RouteConflict`: the loser still serves the methods that the winner lacks. */
+  served: boolean;
+  message: string;
+  /** Empty for `RouteAdmitted`. */
+  remedy: string;
+}
+
+export type ListenerName = 'public' | 'internal';
+
+export interface TableChanges {
+  shards: Record<ListenerName, ShardChanges>;
+  /** `undefined` stands for a deleted trigger. */
+  verdicts: Map<Key, Verdict | undefined>;
+}

@@ -1,0 +1,12 @@
+/** What one Envoy saw of a cluster's first priority since its previous report. */
+export interface ClusterLoad {
+  issued: number;
+  inProgress: number;
+}
+
+export interface LoadReport {
+  /** The node id. */
+  envoy: string;
+  /** Every cluster that the report covers, idle ones too. */
+  clusters: Map<string, ClusterLoad>;
+}

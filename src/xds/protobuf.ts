@@ -1,0 +1,73 @@
+import { readFileSync } from 'node:fs';
+import { fromJSON, type PackageDefinition } from '@grpc/proto-loader';
+import { toProto3JSON } from 'proto3-json-serializer';
+import protobuf from 'protobufjs';
+import type { ProtoGrpcType } from '../generated/api.js';
+import { packageFile } from '../package-files.js';
+
+type Lookup<Tree, Name> = Name extends `${infer Head}.${infer Rest}`
+  ? Lookup<Tree[Head & keyof Tree], Rest>
+  : Tree[Name & keyof Tree];
+
+/** The generated type for writing the message with this full name. */
+export type Message<Name extends string> =
+  Lookup<ProtoGrpcType, Name> extends { serialize: (value: infer Input) => Buffer } ? Input : never;
+
+/** The generated type of that message as it is read. */
+export type Decoded<Name extends string> =
+  Lookup<ProtoGrpcType, Name> extends { deserialize: (bytes: Buffer) => infer Output } ? Output : never;
+
+export interface Packed {
+  type_url: string;
+  value: Uint8Array;
+}
+
+// These must agree with the flags in scripts/generate-api.js.
+const READING = { keepCase: true, longs: Number, enums: String, defaults: true, oneofs: true };
+
+const descriptor = JSON.parse(
+  readFileSync(packageFile('dist/envoy-api.json'), 'utf8'),
+) as protobuf.INamespace;
+const root = protobuf.Root.fromJSON(descriptor);
+const types = new Map<string, protobuf.Type>();
+
+function typeNamed(name: string): protobuf.Type {
+  const type = types.get(name) ?? root.lookupType(name);
+  types.set(name, type);
+  return type;
+}
+
+export function typeUrl(name: string): string {
+  return `type.googleapis.com/${name}`;
+}
+
+export function encode<Name extends string>(name: Name, message: Message<Name>): Uint8Array {
+  const type = typeNamed(name);
+  return type.encode(type.fromObject(message as object)).finish();
+}
+
+export function decode<Name extends string>(name: Name, bytes: Uint8Array): Decoded<Name> {
+  const type = typeNamed(name);
+  return type.toObject(type.decode(bytes), READING) as Decoded<Name>;
+}
+
+/** Wraps a message as a `google.protobuf.Any`. */
+export function pack<Name extends string>(name: Name, message: Message<Name>): Packed {
+  return { type_url: typeUrl(name), value: encode(name, message) };
+}
+
+/** An encoded message in the JSON form that Envoy reads and prints. */
+export function toJson(name: string, bytes: Uint8Array): unknown {
+  return toProto3JSON(typeNamed(name).decode(bytes));
+}
+
+/** The generated type of the service with this full name. */
+export type Service<Name extends string> =
+  Lookup<ProtoGrpcType, Name> extends { service: infer Definition } ? Definition : never;
+
+let definitions: PackageDefinition | undefined;
+
+export function serviceDefinition<Name extends string>(name: Name): Service<Name> {
+  definitions ??= fromJSON(descriptor, READING);
+  return definitions[name] as Service<Name>;
+}

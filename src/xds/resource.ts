@@ -1,0 +1,35 @@
+import { digest } from '../digest.js';
+import { encode, type Message } from './protobuf.js';
+
+/** In the order in which additions must reach Envoy. */
+export const RESOURCE_TYPES = {
+  cluster: 'envoy.config.cluster.v3.Cluster',
+  endpoints: 'envoy.config.endpoint.v3.ClusterLoadAssignment',
+  listener: 'envoy.config.listener.v3.Listener',
+  scope: 'envoy.config.route.v3.ScopedRouteConfiguration',
+  routes: 'envoy.config.route.v3.RouteConfiguration',
+} as const;
+
+export type ResourceType = keyof typeof RESOURCE_TYPES;
+
+export interface ResourceId {
+  type: ResourceType;
+  name: string;
+}
+
+export interface Resource extends ResourceId {
+  /** Follows from the content, so it is the same on every replica and after a restart. */
+  version: string;
+  body: Uint8Array;
+  /** An Envoy is sent this version only once it has answered for these, as they then stood or later. */
+  needs?: ResourceId[];
+}
+
+export function createResource<Type extends ResourceType>(
+  type: Type,
+  name: string,
+  message: Message<(typeof RESOURCE_TYPES)[Type]>,
+): Resource {
+  const body = encode(RESOURCE_TYPES[type], message);
+  return { type, name, version: digest(body, 16), body };
+}
