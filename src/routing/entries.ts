@@ -1,0 +1,100 @@
+/** The entries for triggers, for functions and for the router's own routes. */
+import { keyOf, type FissionFunction, type Key, type Method, type Trigger } from '../fission/objects.js';
+import { corsOf } from './cors.js';
+import type { Backend, Cors, Entry, Pattern, RouterRoute, Target } from './model.js';
+import { Refusal } from './refusal.js';
+import { literalPattern, patternsOf } from './template.js';
+
+/** What each of the router's routes answers. All but `home` match any method, and refuse the others with 405. */
+export const ROUTER_METHODS: Readonly<Record<RouterRoute, readonly Method[]>> = {
+  home: ['GET', 'OPTIONS'],
+  healthz: ['GET', 'OPTIONS'],
+  readyz: ['GET', 'OPTIONS'],
+  version: ['GET', 'OPTIONS'],
+  login: ['POST', 'OPTIONS'],
+};
+
+export function routerEntries(loginPath: string | undefined): Entry[] {
+  const entry = (route: RouterRoute, path: string): Entry => ({
+    host: '',
+    pattern: literalPattern('exact', path),
+    methods: route === 'home' ? ROUTER_METHODS.home : 'any',
+    target: { kind: 'router', route },
+  });
+  return [
+    entry('healthz', '/router-healthz'),
+    entry('readyz', '/readyz'),
+    entry('version', '/_version'),
+    ...(loginPath ? [entry('login', loginPath)] : []),
+    entry('home', '/'),
+  ];
+}
+
+/** One entry serves the function's bare path too, since a `/` is appended to a path before it is matched. */
+export function functionEntry(fn: FissionFunction): Entry {
+  const path = `/fission-function/${fn.namespace === 'default' ? fn.name : fn.key}/`;
+  return {
+    host: '',
+    pattern: literalPattern('subtree', path),
+    methods: 'any',
+    target: { kind: 'function', fn },
+  };
+}
+
+/** The part of a trigger's entries that does not depend on its functions. */
+export interface Rules {
+  patterns: Pattern[];
+  cors: Cors | undefined;
+}
+
+export function rulesOf(trigger: Trigger): Rules | Refusal {
+  const cors = trigger.cors && corsOf(trigger.cors, trigger.methods);
+  if (cors instanceof Refusal) return cors;
+  const patterns = patternsOf(trigger.path, trigger.isPrefix);
+  return patterns instanceof Refusal ? patterns : { patterns, cors };
+}
+
+export function functionKeysOf(trigger: Trigger): Key[] {
+  return trigger.functions.map(({ name }) => keyOf(trigger.namespace, name));
+}
+
+function backendsOf(trigger: Trigger, find: (key: Key) => FissionFunction | undefined): Backend[] | Refusal {
+  const backends: Backend[] = [];
+  for (const { name, weight } of trigger.functions) {
+    const key = keyOf(trigger.namespace, name);
+    const fn = find(key);
+    if (!fn) {
+      return new Refusal(
+        'FunctionNotFound',
+        `function ${key} does not exist`,
+        "Create the function in the trigger's namespace, or correct spec.functionref.",
+      );
+    }
+    if (weight > 0) backends.push({ fn, weight });
+  }
+  // The copy drops the spare capacity that `push` reserves.
+  if (backends.length > 0) return backends.slice();
+  return new Refusal(
+    'MuxBuildFailed',
+    'no function has a weight above 0',
+    'Give at least one function a weight in spec.functionref.functionweights.',
+  );
+}
+
+export function triggerEntries(
+  trigger: Trigger,
+  { patterns, cors }: Rules,
+  find: (key: Key) => FissionFunction | undefined,
+): Entry[] | Refusal {
+  const backends = backendsOf(trigger, find);
+  if (backends instanceof Refusal) return backends;
+  const target: Target = { kind: 'trigger', trigger, backends, ...(cors && { cors }) };
+  const methods: Method[] =
+    cors && !trigger.methods.includes('OPTIONS') ? [...trigger.methods, 'OPTIONS'] : trigger.methods;
+  return patterns.map((pattern) => ({ host: trigger.host, pattern, methods, target }));
+}
+
+/** Equal for entries that match the same hosts and paths because they are written alike. */
+export function shapeOf({ host, pattern }: Pick<Entry, 'host' | 'pattern'>): string {
+  return [pattern.kind, host, pattern.text].join(' ');
+}

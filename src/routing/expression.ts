@@ -1,0 +1,172 @@
+/** Reads the regular expression of one template variable, just far enough to find its groups and its size. */
+
+/** A mistake in a path. The message is the cause alone. */
+export class TemplateError extends Error {}
+
+/** RE2 source, or the opening parenthesis of a named group. */
+export type Piece = string | { name: string };
+
+export interface Expression {
+  /** Groups without a name have been made non-capturing. */
+  pieces: Piece[];
+  /** An estimate of the instructions that Envoy's RE2, which matches UTF-8 byte by byte, compiles it to. */
+  size: number;
+}
+
+const MAX_DEPTH = 100;
+const CHARACTER_SIZE = 4;
+const CLASS_SIZE = 12;
+const WIDE_RANGE_SIZE = 200;
+const UNICODE_CLASS_SIZE = 1600;
+
+/** re2js knows more names than Envoy's RE2 does. These are in both. */
+export const UNICODE_CLASSES: ReadonlySet<string> = new Set(
+  `Any Cc Cf Co L Ll Lm Lo Lt Lu M Mc Me Mn N Nd Nl No P Pc Pd Pe Pf Pi Po Ps S Sc Sk Sm So Z Zl Zp Zs
+  Arabic Armenian Bengali Bopomofo Common Cyrillic Devanagari Ethiopic Georgian Greek Gujarati Gurmukhi Han
+  Hangul Hebrew Hiragana Inherited Kannada Katakana Khmer Lao Latin Malayalam Mongolian Myanmar Oriya Sinhala
+  Syriac Tamil Telugu Thaana Thai Tibetan Tifinagh`.split(/\s+/),
+);
+
+const NAMED_GROUP = /\(\?P?<(\w+)>/y;
+const FLAGS = /\(\?[imsU]*(?:-[imsU]+)?[:)]/y;
+const REPEAT = /\{(0|[1-9]\d*)(?:,(0|[1-9]\d*)?)?\}/y;
+const QUOTED = /\\Q(.*?)\\E/sy;
+const UNICODE_CLASS = /\\[pP](?:\{\^?([^}]*)\}|(.))/suy;
+const ASCII_CLASS = /\\[dDsSwW]/y;
+const POSIX_CLASS = /\[:\^?[a-z]+:\]/y;
+const ASSERTION = /\\[AbBz]/y;
+const CHARACTER = /[^\\]|\\(?:x\{([\da-fA-F]+)\}|x[\da-fA-F]{2}|[0-7]{1,3}|[afnrtv]|[ -/:-@[-`{-~])/uy;
+const RANGE_DASH = /-(?!\])/y;
+
+class Scanner {
+  position = 0;
+
+  constructor(readonly source: string) {}
+
+  get done(): boolean {
+    return this.position >= this.source.length;
+  }
+
+  take(token: RegExp): RegExpExecArray | null {
+    token.lastIndex = this.position;
+    const match = token.exec(this.source);
+    if (match) this.position = token.lastIndex;
+    return match;
+  }
+
+  skip(text: string): boolean {
+    const found = this.source.startsWith(text, this.position);
+    if (found) this.position += text.length;
+    return found;
+  }
+}
+
+export function quote(text: string): string {
+  return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+}
+
+function readCharacter(scanner: Scanner): string {
+  const match = scanner.take(CHARACTER);
+  if (!match) {
+    const [, escaped = ''] = scanner.source.slice(scanner.position);
+    if (scanner.done) throw new TemplateError('a "[" is never closed');
+    throw new TemplateError(
+      escaped === 'Q' ? 'a "\\Q" has no "\\E"' : `the escape "\\${escaped}" is incomplete or not supported`,
+    );
+  }
+  const code = parseInt(match[1] ?? '0', 16);
+  if (code >= 0xd800 && code <= 0xdfff) throw new TemplateError(`"${match[0]}" is not a character`);
+  return match[0];
+}
+
+function skipUnicodeClass(scanner: Scanner): boolean {
+  const match = scanner.take(UNICODE_CLASS);
+  if (match && !UNICODE_CLASSES.has(match[1] ?? match[2] ?? '')) {
+    throw new TemplateError(`the Unicode class "${match[0]}" is not supported`);
+  }
+  return match !== null;
+}
+
+function readClassMember(scanner: Scanner): number {
+  if (skipUnicodeClass(scanner)) return UNICODE_CLASS_SIZE;
+  if (scanner.take(POSIX_CLASS) ?? scanner.take(ASCII_CLASS)) return CLASS_SIZE;
+  readCharacter(scanner);
+  if (!scanner.take(RANGE_DASH)) return CHARACTER_SIZE;
+  // Ignoring case can scatter a range beyond ASCII into many.
+  return /^\\?[ -~]$/.test(readCharacter(scanner)) ? CHARACTER_SIZE : WIDE_RANGE_SIZE;
+}
+
+/** Passes over something that matches one character or none, and returns its size. */
+function readAtom(scanner: Scanner): number {
+  if (skipUnicodeClass(scanner)) return UNICODE_CLASS_SIZE;
+  if (scanner.skip('.') || scanner.take(ASCII_CLASS)) return CLASS_SIZE;
+  if (!scanner.skip('[')) {
+    if (!scanner.take(ASSERTION)) readCharacter(scanner);
+    return CHARACTER_SIZE;
+  }
+  scanner.skip('^');
+  let size = CLASS_SIZE;
+  // A "]" that comes first is a member.
+  do size += readClassMember(scanner);
+  while (!scanner.skip(']'));
+  return size;
+}
+
+/** What it returns cannot reach beyond a group put around it. Whether it compiles is for RE2 to say. */
+export function readExpression(source: string): Expression {
+  const scanner = new Scanner(source);
+  const pieces: Piece[] = [];
+  const sizeAtOpenGroups: number[] = [];
+  let size = 0;
+  let sizeBeforeOperand = 0;
+
+  const open = (piece: Piece): void => {
+    if (sizeAtOpenGroups.push(size) > MAX_DEPTH) {
+      throw new TemplateError(`groups are nested deeper than the limit of ${MAX_DEPTH}`);
+    }
+    pieces.push(piece);
+  };
+  const addOperand = (text: string, operandSize: number): void => {
+    pieces.push(text);
+    sizeBeforeOperand = size;
+    size += operandSize;
+  };
+
+  while (!scanner.done) {
+    const start = scanner.position;
+    let match: RegExpExecArray | null;
+    if ((match = scanner.take(NAMED_GROUP))) {
+      open({ name: match[1] ?? '' });
+    } else if ((match = scanner.take(FLAGS))) {
+      if (match[0].endsWith(':')) open(match[0]);
+      else pieces.push(match[0]);
+    } else if (scanner.skip('(?')) {
+      throw new TemplateError(`RE2 has no group that begins "${source.slice(start, start + 4)}"`);
+    } else if (scanner.skip('(')) {
+      open('(?:');
+    } else if (scanner.skip(')')) {
+      const sizeAtOpen = sizeAtOpenGroups.pop();
+      if (sizeAtOpen === undefined) throw new TemplateError('a ")" closes no group');
+      sizeBeforeOperand = sizeAtOpen;
+      pieces.push(')');
+    } else if ((match = scanner.take(REPEAT))) {
+      const copies = Math.min(Math.max(Number(match[2] ?? match[1]), 1), Number.MAX_SAFE_INTEGER);
+      size = sizeBeforeOperand + (size - sizeBeforeOperand + 1) * copies;
+      pieces.push(match[0]);
+    } else if ((match = scanner.take(/[*+?|]/y))) {
+      size += 1;
+      pieces.push(match[0]);
+    } else if ((match = scanner.take(QUOTED))) {
+      // Written as code points, so that the text cannot join a repeat or an escape before it.
+      if (!match[1]) throw new TemplateError('"\\Q\\E" quotes nothing');
+      for (const character of match[1]) {
+        addOperand(`\\x{${(character.codePointAt(0) ?? 0).toString(16)}}`, CHARACTER_SIZE);
+      }
+    } else {
+      const atomSize = readAtom(scanner);
+      addOperand(source.slice(start, scanner.position), atomSize);
+    }
+  }
+  if (sizeAtOpenGroups.length > 0) throw new TemplateError('a "(" is never closed');
+  return { pieces, size };
+}

@@ -1,0 +1,200 @@
+import type { FissionFunction, Key, Trigger } from '../fission/objects.js';
+import {
+  functionEntry,
+  functionKeysOf,
+  routerEntries,
+  rulesOf,
+  shapeOf,
+  triggerEntries,
+  type Rules,
+} from './entries.js';
+import type { Entry, ListenerName, TableChanges, Verdict } from './model.js';
+import { MultiMap } from './multi-map.js';
+import { compareAge } from './precedence.js';
+import { Refusal } from './refusal.js';
+import { Shards } from './shards.js';
+import { admitted, refused, sameVerdict } from './verdicts.js';
+
+/** `undefined` stands for a deletion. */
+export interface ObjectChanges {
+  triggers: ReadonlyMap<Key, Trigger | undefined>;
+  functions: ReadonlyMap<Key, FissionFunction | undefined>;
+}
+
+interface Row {
+  trigger: Trigger;
+  /** A refusal here lasts as long as the trigger's generation. */
+  rules: Rules | Refusal;
+  outcome: Entry[] | Refusal;
+  verdict: Verdict | undefined;
+}
+
+function entriesOf(row: Row | undefined): Entry[] {
+  return row && !(row.outcome instanceof Refusal) ? row.outcome : [];
+}
+
+/** Both listeners' routes and each trigger's verdict. A change costs what it touches, not the table's size. */
+export class RouteTable {
+  readonly #shards = { public: new Shards('public'), internal: new Shards('internal') };
+  readonly #functions = new Map<Key, { fn: FissionFunction; entry: Entry }>();
+  readonly #rows = new Map<Key, Row>();
+  readonly #rowsByFunction = new MultiMap<Row>();
+  readonly #rowsByShape = new MultiMap<Row>();
+  /** Rows whose verdict may have changed, and shapes whose rows' verdicts may have. */
+  readonly #staleRows = new Set<Row>();
+  readonly #staleShapes = new Set<string>();
+
+  constructor(options: { loginPath?: string }) {
+    for (const entry of routerEntries(options.loginPath)) this.#shards.public.add(entry);
+  }
+
+  /** The first call returns every shard and both directories. */
+  apply({ triggers, functions }: ObjectChanges): TableChanges {
+    const verdicts: TableChanges['verdicts'] = new Map();
+    const unbuilt = new Set<Row>();
+    for (const [key, fn] of functions) this.#setFunction(key, fn, unbuilt);
+    for (const [key, trigger] of triggers) {
+      const old = this.#rows.get(key);
+      if (old?.trigger === trigger) continue;
+      if (old) {
+        this.#deleteRow(old);
+        unbuilt.delete(old);
+      }
+      if (trigger) unbuilt.add(this.#addRow(trigger, old));
+      else verdicts.set(key, undefined);
+    }
+    for (const row of unbuilt) this.#build(row);
+    return this.#flush(verdicts);
+  }
+
+  /** Takes out a trigger that Envoy refused, until its generation changes. */
+  reject(key: Key, message: string): TableChanges {
+    const row = this.#rows.get(key);
+    if (row) {
+      row.rules = new Refusal(
+        'MuxBuildFailed',
+        `Envoy refused the route: ${message}`,
+        'Correct what Envoy names. Any edit to the spec has the trigger tried again.',
+      );
+      this.#build(row);
+    }
+    return this.#flush(new Map());
+  }
+
+  *verdicts(): Iterable<Verdict> {
+    for (const { verdict } of this.#rows.values()) if (verdict) yield verdict;
+  }
+
+  verdictOf(key: Key): Verdict | undefined {
+    return this.#rows.get(key)?.verdict;
+  }
+
+  /** The whole table in order of precedence. Each call sorts it anew. */
+  entries(listener: ListenerName): Entry[] {
+    return this.#shards[listener].entries();
+  }
+
+  /** The names of the shards that hold a trigger. */
+  shardsOf(key: Key): string[] {
+    const entries = entriesOf(this.#rows.get(key));
+    return [...new Set(entries.flatMap((entry) => this.#shards.public.namesHolding(entry)))];
+  }
+
+  #setFunction(key: Key, fn: FissionFunction | undefined, unbuilt: Set<Row>): void {
+    const old = this.#functions.get(key);
+    if (old?.fn === fn) return;
+    if (old) this.#shards.internal.delete(old.entry);
+    if (fn) {
+      const entry = functionEntry(fn);
+      this.#functions.set(key, { fn, entry });
+      this.#shards.internal.add(entry);
+    } else {
+      this.#functions.delete(key);
+    }
+    for (const row of this.#rowsByFunction.get(key)) {
+      // A function of weight 0 has only to exist.
+      const isBackend = row.trigger.functions.some(({ name, weight }) => name === fn?.name && weight > 0);
+      if (!old || !fn || isBackend) unbuilt.add(row);
+    }
+  }
+
+  #addRow(trigger: Trigger, old: Row | undefined): Row {
+    const sameSpec = old?.trigger.uid === trigger.uid && old.trigger.generation === trigger.generation;
+    const row: Row = {
+      trigger,
+      rules: sameSpec ? old.rules : rulesOf(trigger),
+      outcome: [],
+      verdict: undefined,
+    };
+    this.#rows.set(trigger.key, row);
+    for (const key of functionKeysOf(trigger)) this.#rowsByFunction.add(key, row);
+    return row;
+  }
+
+  #deleteRow(row: Row): void {
+    this.#withdraw(row);
+    this.#rows.delete(row.trigger.key);
+    for (const key of functionKeysOf(row.trigger)) this.#rowsByFunction.delete(key, row);
+  }
+
+  #withdraw(row: Row): void {
+    for (const entry of entriesOf(row)) {
+      const shape = shapeOf(entry);
+      this.#shards.public.delete(entry);
+      this.#rowsByShape.delete(shape, row);
+      this.#staleShapes.add(shape);
+    }
+  }
+
+  #build(row: Row): void {
+    this.#withdraw(row);
+    row.outcome =
+      row.rules instanceof Refusal
+        ? row.rules
+        : triggerEntries(row.trigger, row.rules, (key) => this.#functions.get(key)?.fn);
+    for (const entry of entriesOf(row)) {
+      const shape = shapeOf(entry);
+      this.#shards.public.add(entry);
+      this.#rowsByShape.add(shape, row);
+      this.#staleShapes.add(shape);
+    }
+    this.#staleRows.add(row);
+  }
+
+  #flush(verdicts: TableChanges['verdicts']): TableChanges {
+    for (const shape of this.#staleShapes)
+      for (const row of this.#rowsByShape.get(shape)) this.#staleRows.add(row);
+    const owners = new Map<string, Trigger>();
+    for (const row of this.#staleRows) {
+      const verdict = this.#judge(row, owners);
+      if (sameVerdict(row.verdict, verdict)) continue;
+      row.verdict = verdict;
+      verdicts.set(row.trigger.key, verdict);
+    }
+    this.#staleShapes.clear();
+    this.#staleRows.clear();
+    return {
+      shards: { public: this.#shards.public.flush(), internal: this.#shards.internal.flush() },
+      verdicts,
+    };
+  }
+
+  /** `owners` remembers the oldest trigger of each shape, so that a crowded shape is searched once. */
+  #judge({ trigger, outcome }: Row, owners: Map<string, Trigger>): Verdict {
+    if (outcome instanceof Refusal) return refused(trigger, outcome);
+    const ownerOf = (shape: string): Trigger => {
+      const known = owners.get(shape);
+      if (known) return known;
+      let owner = trigger;
+      let rivals = 0;
+      for (const row of this.#rowsByShape.get(shape)) {
+        if (row.trigger === trigger) continue;
+        rivals++;
+        if (compareAge(row.trigger, owner) < 0) owner = row.trigger;
+      }
+      if (rivals > 0) owners.set(shape, owner);
+      return owner;
+    };
+    return admitted(trigger, outcome.map(shapeOf).map(ownerOf));
+  }
+}

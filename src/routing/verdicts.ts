@@ -1,0 +1,33 @@
+import type { Trigger } from '../fission/objects.js';
+import type { Verdict } from './model.js';
+import type { Refusal } from './refusal.js';
+
+export function refused(trigger: Trigger, { reason, message, remedy }: Refusal): Verdict {
+  return { trigger, reason, served: false, message, remedy };
+}
+
+/** `owners` are the oldest triggers of each of this one's shapes. The OPTIONS that CORS adds does not count. */
+export function admitted(trigger: Trigger, owners: Trigger[]): Verdict {
+  for (const owner of owners) {
+    const lost = owner === trigger ? [] : trigger.methods.filter((method) => owner.methods.includes(method));
+    if (lost.length === 0) continue;
+    return {
+      trigger,
+      reason: 'RouteConflict',
+      served: true,
+      message: `trigger ${owner.key} has the same host and path, and takes precedence for ${lost.join(', ')}`,
+      remedy: 'Change the host, path or methods of one of the two, or delete one.',
+    };
+  }
+  return {
+    trigger,
+    reason: 'RouteAdmitted',
+    served: true,
+    message: 'the trigger is being served',
+    remedy: '',
+  };
+}
+
+export function sameVerdict(a: Verdict | undefined, b: Verdict): boolean {
+  return a?.trigger === b.trigger && a.reason === b.reason && a.message === b.message;
+}
