@@ -1,0 +1,39 @@
+import type { Identity } from '../../fission/objects.js';
+import { parseFunction } from '../../fission/parse-function.js';
+import { parseTrigger } from '../../fission/parse-trigger.js';
+import type { Parsed } from '../../fission/schema.js';
+import type { Changes } from '../source.js';
+
+export interface Kind {
+  name: string;
+  parse: (object: unknown) => Parsed<Identity>;
+  /** Where what `parse` returns is reported. */
+  batch: Exclude<keyof Changes, 'endpoints' | 'problems'>;
+  /** Every key of a mapping, by the mapping's path. Only used to notice misspellings. */
+  keys: Record<string, string>;
+}
+
+export const KINDS: Kind[] = [
+  {
+    name: 'HTTPTrigger',
+    parse: parseTrigger,
+    batch: 'triggers',
+    keys: {
+      spec: 'corsConfig createingress functionref host ingressconfig keepPrefix method methods prefix relativeurl routeConfig',
+      'spec.functionref': 'functionweights name type',
+      'spec.corsConfig': 'allowCredentials allowHeaders allowMethods allowOrigins exposeHeaders maxAge',
+    },
+  },
+  {
+    name: 'Function',
+    parse: parseFunction,
+    batch: 'functions',
+    keys: {
+      spec: 'InvokeStrategy concurrency configmaps environment functionTimeout idletimeout onceOnly package podspec requestsPerPod resources retainPods secrets streaming tool',
+      'spec.InvokeStrategy': 'ExecutionStrategy StrategyType',
+      'spec.InvokeStrategy.ExecutionStrategy':
+        'ExecutorType MaxScale MinScale SpecializationTimeout TargetCPUPercent hpaBehavior hpaMetrics',
+      'spec.streaming': 'idleTimeoutSeconds maxDurationSeconds protocol',
+    },
+  },
+];

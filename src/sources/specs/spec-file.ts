@@ -1,0 +1,97 @@
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import type { Origin, Problem } from '../../fission/objects.js';
+import { readText } from './read-text.js';
+import {
+  parseSpecDocument,
+  unreadableDocument,
+  type SpecDocument,
+  type SpecObject,
+} from './spec-document.js';
+import { Unreadable } from './yaml-document.js';
+
+/** Cold starts share this thread, so a long parse lets them in this often. */
+const SLICE_MS = 5;
+
+/** YAML allows these markers at the start of a line nowhere but between documents, so no parse is needed. */
+const DOCUMENT_START = /\n(?:%.*\n)*---(?![^ \t\n])/g;
+
+export interface Definition {
+  object: SpecObject;
+  origin: Origin;
+}
+
+export interface FileContents {
+  definitions: Definition[];
+  problems: Problem[];
+  /** Part of the file is unreadable, so an object's absence does not mean that it was deleted. */
+  incomplete: boolean;
+  /** The file has no bytes, as when a program has opened it and is yet to write. */
+  truncated: boolean;
+}
+
+function splitDocuments(text: string): string[] {
+  const starts = [0];
+  for (const { index } of text.matchAll(DOCUMENT_START)) {
+    const followsDirective = text[text.lastIndexOf('\n', index - 1) + 1] === '%';
+    if (!followsDirective) starts.push(index + 1);
+  }
+  return starts.map((start, index) => text.slice(start, starts[index + 1]));
+}
+
+function countLines(text: string): number {
+  let lines = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lines++;
+  return lines;
+}
+
+/** Reads one file again and again, and parses only the documents whose text is new. */
+export class SpecFile {
+  private parsed = new Map<string, SpecDocument & { lines: number }>();
+
+  constructor(private readonly file: string) {}
+
+  /** Resolves with undefined if the file has gone. */
+  async read(): Promise<FileContents | undefined> {
+    const contents: FileContents = { definitions: [], problems: [], incomplete: false, truncated: false };
+    try {
+      const text = readText(this.file);
+      if (text === undefined) return undefined;
+      if (text === '') contents.truncated = true;
+      else await this.parse(text, contents);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      this.add(unreadableDocument(error), 0, contents);
+    }
+    return contents;
+  }
+
+  private async parse(text: string, contents: FileContents): Promise<void> {
+    const earlier = this.parsed;
+    this.parsed = new Map();
+    let linesAbove = 0;
+    let yieldAt = performance.now() + SLICE_MS;
+    for (const part of splitDocuments(text)) {
+      let document = earlier.get(part);
+      if (!document) {
+        // Parse a copy: strings cut from `part` would keep this version of the whole file in memory.
+        document = { ...parseSpecDocument(Buffer.from(part).toString()), lines: countLines(part) };
+        if (performance.now() > yieldAt) {
+          await yieldToEvents();
+          yieldAt = performance.now() + SLICE_MS;
+        }
+      }
+      this.parsed.set(part, document);
+      this.add(document, linesAbove, contents);
+      linesAbove += document.lines;
+    }
+  }
+
+  private add(document: SpecDocument, linesAbove: number, contents: FileContents): void {
+    const originOf = (line: number): Origin => ({ file: this.file, line: linesAbove + line });
+    for (const object of document.objects)
+      contents.definitions.push({ object, origin: originOf(object.line) });
+    for (const { line, ...problem } of document.problems)
+      contents.problems.push({ ...problem, origin: originOf(line) });
+    contents.incomplete ||= document.incomplete;
+  }
+}
