@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { findEnvoy } from '../dist/local/envoy-binary.js';
 
 const files = process.argv.slice(2).flatMap((suite) =>
   fs
@@ -10,4 +11,5 @@ const files = process.argv.slice(2).flatMap((suite) =>
     .map((file) => path.join('test', suite, file)),
 );
 const options = ['--import=tsx', '--test', '--test-reporter=spec', '--test-concurrency=2'];
-process.exit(spawnSync(process.execPath, [...options, ...files], { stdio: 'inherit' }).status ?? 1);
+const env = { ...process.env, ENVOY_BIN: await findEnvoy(console.error) };
+process.exit(spawnSync(process.execPath, [...options, ...files], { stdio: 'inherit', env }).status ?? 1);
