@@ -1,0 +1,105 @@
+import { EventEmitter } from 'node:events';
+import type { Server, ServerDuplexStream } from '@grpc/grpc-js';
+import type { ClusterLoad, LoadReport } from './load-report.js';
+import { serviceDefinition, type Decoded, type Message } from './protobuf.js';
+
+const RELAXED_INTERVAL_MS = 1000;
+const EAGER_INTERVAL_MS = 20;
+/** A report costs Envoy's main thread and ours time for each cluster. */
+const EAGER_MS_PER_CLUSTER = 0.1;
+
+type Request = Decoded<'envoy.service.load_stats.v3.LoadStatsRequest'>;
+type Call = ServerDuplexStream<Request, Message<'envoy.service.load_stats.v3.LoadStatsResponse'>>;
+
+interface Reporter {
+  /** The node id, once the first request has come. */
+  envoy?: string;
+  clusters: number;
+  intervalMs: number;
+  /** When Envoy's timer last started. */
+  startedAt: number;
+}
+
+/** Receives Envoy's load reports (LRS) for all clusters. */
+export class LoadServer extends EventEmitter<{ report: [report: LoadReport] }> {
+  private readonly reporters = new Map<Call, Reporter>();
+  private eager = false;
+  private closed = false;
+
+  addTo(server: Server): void {
+    server.addService(serviceDefinition('envoy.service.load_stats.v3.LoadReportingService'), {
+      StreamLoadStats: (call: Call) => this.serve(call),
+    });
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const call of this.reporters.keys()) this.end(call);
+  }
+
+  /**
+   * Each response restarts Envoy's timer. So between reports the interval is changed only if that brings
+   * the next one nearer, and no amount of toggling can put it off.
+   */
+  setEager(eager: boolean): void {
+    this.eager = eager;
+    for (const [call, reporter] of this.reporters) {
+      const remainingMs = reporter.startedAt + reporter.intervalMs - performance.now();
+      if (reporter.envoy !== undefined && this.intervalFor(reporter) < remainingMs) this.pace(call, reporter);
+    }
+  }
+
+  private serve(call: Call): void {
+    if (this.closed) {
+      call.end();
+      return;
+    }
+    const reporter: Reporter = { clusters: 0, intervalMs: 0, startedAt: 0 };
+    this.reporters.set(call, reporter);
+    call.once('end', () => this.end(call));
+    call.once('close', () => this.reporters.delete(call));
+    call.on('data', (request: Request) => {
+      reporter.startedAt = performance.now();
+      reporter.clusters = request.cluster_stats.length;
+      // The first request only says who is there.
+      if (reporter.envoy === undefined) reporter.envoy = request.node?.id ?? '';
+      else this.emit('report', { envoy: reporter.envoy, clusters: loadsIn(request) });
+      if (this.intervalFor(reporter) !== reporter.intervalMs) this.pace(call, reporter);
+    });
+  }
+
+  private end(call: Call): void {
+    if (this.reporters.delete(call)) call.end();
+  }
+
+  private intervalFor({ clusters }: Reporter): number {
+    if (!this.eager) return RELAXED_INTERVAL_MS;
+    return Math.max(EAGER_INTERVAL_MS, Math.ceil(clusters * EAGER_MS_PER_CLUSTER));
+  }
+
+  private pace(call: Call, reporter: Reporter): void {
+    if (!call.writable || call.writableNeedDrain) return;
+    const intervalMs = this.intervalFor(reporter);
+    reporter.intervalMs = intervalMs;
+    reporter.startedAt = performance.now();
+    call.write({
+      // Naming clusters would lose the counts of the others.
+      send_all_clusters: true,
+      load_reporting_interval: { seconds: Math.floor(intervalMs / 1000), nanos: (intervalMs % 1000) * 1e6 },
+    });
+  }
+}
+
+function loadsIn(request: Request): Map<string, ClusterLoad> {
+  const clusters = new Map<string, ClusterLoad>();
+  for (const { cluster_name, upstream_locality_stats } of request.cluster_stats) {
+    const load = { issued: 0, inProgress: 0 };
+    for (const locality of upstream_locality_stats) {
+      if (locality.priority !== 0) continue;
+      load.issued += locality.total_issued_requests;
+      load.inProgress += locality.total_requests_in_progress;
+    }
+    clusters.set(cluster_name, load);
+  }
+  return clusters;
+}
