@@ -95,6 +95,12 @@ export function triggerEntries(
 }
 
 /** Equal for entries that match the same hosts and paths because they are written alike. */
-export function shapeOf({ host, pattern }: Pick<Entry, 'host' | 'pattern'>): string {
+export function shapeOf({ host, pattern }: Entry): string {
   return [pattern.kind, host, pattern.text].join(' ');
+}
+
+/** Names where an entry leads, for a message. */
+export function describeTarget(target: Target): string {
+  if (target.kind === 'router') return `the router's ${target.route} route`;
+  return target.kind === 'trigger' ? `trigger ${target.trigger.key}` : `function ${target.fn.key}`;
 }

@@ -126,11 +126,6 @@ export function readExpression(source: string): Expression {
     }
     pieces.push(piece);
   };
-  const addOperand = (text: string, operandSize: number): void => {
-    pieces.push(text);
-    sizeBeforeOperand = size;
-    size += operandSize;
-  };
 
   while (!scanner.done) {
     const start = scanner.position;
@@ -157,14 +152,15 @@ export function readExpression(source: string): Expression {
       size += 1;
       pieces.push(match[0]);
     } else if ((match = scanner.take(QUOTED))) {
-      // Written as code points, so that the text cannot join a repeat or an escape before it.
-      if (!match[1]) throw new TemplateError('"\\Q\\E" quotes nothing');
-      for (const character of match[1]) {
-        addOperand(`\\x{${(character.codePointAt(0) ?? 0).toString(16)}}`, CHARACTER_SIZE);
-      }
+      const [, text = ''] = match;
+      // A repeat that follows applies to the last character alone.
+      pieces.push(match[0]);
+      size += text.length * CHARACTER_SIZE;
+      if (text !== '') sizeBeforeOperand = size - CHARACTER_SIZE;
     } else {
-      const atomSize = readAtom(scanner);
-      addOperand(source.slice(start, scanner.position), atomSize);
+      sizeBeforeOperand = size;
+      size += readAtom(scanner);
+      pieces.push(source.slice(start, scanner.position));
     }
   }
   if (sizeAtOpenGroups.length > 0) throw new TemplateError('a "(" is never closed');

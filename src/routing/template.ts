@@ -133,3 +133,8 @@ export function patternsOf(path: string, isPrefix: boolean): Pattern[] | Refusal
     );
   }
 }
+
+/** Go's letter case, which is what functions see: `{userID}` gives `X-Fission-Params-Userid`. */
+export function parameterHeader(name: string): string {
+  return `X-Fission-Params-${name.toLowerCase().replace(/(?<=^|-)[a-z]/g, (letter) => letter.toUpperCase())}`;
+}
