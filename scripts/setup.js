@@ -24,7 +24,7 @@ function run(doing, command, ...args) {
 function lastChange(file) {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   const children = stats?.isDirectory() ? fs.readdirSync(file) : [];
-  return Math.max(stats?.mtimeMs ?? 0, ...children.map((child) => lastChange(path.join(file, child))));
+  return Math.max(stats?.ctimeMs ?? 0, ...children.map((child) => lastChange(path.join(file, child))));
 }
 
 const isStale = (output, inputs) => inputs.some((input) => lastChange(input) > lastChange(output));

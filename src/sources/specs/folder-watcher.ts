@@ -88,8 +88,10 @@ export class FolderWatcher {
     const stats = own?.isSymbolicLink() ? statOf(target) : own;
     const isFolder = stats?.isDirectory() ?? false;
     if (target !== this.root) {
-      if (!own || this.isIgnored(path.relative(this.root, target), isFolder))
-        return this.forget(target, scan);
+      if (!own || this.isIgnored(path.relative(this.root, target), isFolder)) {
+        this.forget(target, scan);
+        return;
+      }
       const isSpec = stats?.isFile() && SPEC_NAME.test(target);
       if (isFolder ? this.stamps.has(target) : !isSpec || this.folders.has(target)) this.forget(target, scan);
       if (own.isSymbolicLink()) this.polled.add(target);
@@ -98,7 +100,10 @@ export class FolderWatcher {
       if (!isFolder && !isSpec) return;
     }
     if (!stats) return;
-    if (isFolder) return this.visitFolder(target, identityOf(stats), scan);
+    if (isFolder) {
+      this.visitFolder(target, identityOf(stats), scan);
+      return;
+    }
     // An event is believed over the stamp, which two writes within one clock tick can share.
     if (this.suspects.has(target) || this.stamps.get(target) !== stampOf(stats))
       scan.files.set(target, 'changed');

@@ -12,8 +12,11 @@ import { Unreadable } from './yaml-document.js';
 /** Cold starts share this thread, so a long parse lets them in this often. */
 const SLICE_MS = 5;
 
-/** YAML allows these markers at the start of a line nowhere but between documents, so no parse is needed. */
-const DOCUMENT_START = /\n(?:%.*\n)*---(?![^ \t\n])/g;
+/**
+ * A `---` with its directives, or a `...`. YAML allows these markers at the start of
+ * a line nowhere but between documents, so no parse is needed to find them.
+ */
+const BOUNDARY = /^(?:(?:%.*\n){0,9}---(?![^ \t\n])|(?<end>\.\.\.[ \t]*\n))/gm;
 
 export interface Definition {
   object: SpecObject;
@@ -31,9 +34,9 @@ export interface FileContents {
 
 function splitDocuments(text: string): string[] {
   const starts = [0];
-  for (const { index } of text.matchAll(DOCUMENT_START)) {
-    const followsDirective = text[text.lastIndexOf('\n', index - 1) + 1] === '%';
-    if (!followsDirective) starts.push(index + 1);
+  for (const { index, groups } of text.matchAll(BOUNDARY)) {
+    // JavaScript takes U+2028 for a line end too, and YAML does not.
+    if (index === 0 || text[index - 1] === '\n') starts.push(index + (groups?.end?.length ?? 0));
   }
   return starts.map((start, index) => text.slice(start, starts[index + 1]));
 }

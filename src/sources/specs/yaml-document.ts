@@ -34,7 +34,7 @@ function tooDeep(line: number): Unreadable {
 }
 
 /** Measures the document as it would be with its aliases written out, without writing them out. */
-function checkLimits(root: unknown, length: number, lineAt: (node: unknown) => number): void {
+function checkNodes(root: unknown, length: number, lineAt: (node: unknown) => number): void {
   const anchors = new Map<string, Extent>();
   const measure = (node: unknown, level: number): Extent => {
     if (!yaml.isNode(node)) return { size: 0, depth: 0 };
@@ -53,6 +53,9 @@ function checkLimits(root: unknown, length: number, lineAt: (node: unknown) => n
     throw new Unreadable(message, 'Define the anchor first, or quote the text.', lineAt(alias));
   };
   const written = (node: yaml.Node, level: number): Extent => {
+    // Bytes of another encoding were decoded to this character. In a comment they do no harm.
+    if (yaml.isScalar(node) && node.source?.includes('\uFFFD'))
+      throw new Unreadable('this text is not UTF-8', 'Save the file as UTF-8.', lineAt(node));
     if (node.anchor) anchors.delete(node.anchor);
     const extent = { size: 1 + (yaml.isScalar(node) ? (node.source?.length ?? 0) : 0), depth: 0 };
     for (const item of yaml.isCollection(node) ? node.items : []) {
@@ -100,7 +103,7 @@ export function parseYamlDocument(text: string): YamlDocument {
     if (error.code === 'RESOURCE_EXHAUSTION') throw tooDeep(line);
     throw new Unreadable(`not valid YAML or JSON: ${error.message}`, 'Correct the syntax.', line);
   }
-  checkLimits(document.contents, text.length, lineAt);
+  checkNodes(document.contents, text.length, lineAt);
   try {
     const value: unknown = document.toJS({ maxAliasCount: -1 });
     return { value, lineOf: (path) => lineAt(nodeAt(document.contents, path)) };
