@@ -1,0 +1,246 @@
+import { json } from 'node:stream/consumers';
+import { setImmediate as yieldToLoop, setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../errors.js';
+import type { Logger } from '../telemetry/logger.js';
+import { ApiError, hasCode, type KubeClient } from './client.js';
+import { backOff } from './pacing.js';
+import { pathOf, type KubeObject, type Resource } from './resources.js';
+
+const PAGE_SIZE = 500;
+const OBJECTS_PER_TURN = 100;
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 10_000;
+/** A watch that ends sooner than this counts as a failure, lest we spin on a server that hangs up at once. */
+const SHORTEST_WATCH_MS = 900;
+
+export interface WatchOptions {
+  resource: Resource;
+  namespace: string;
+  labelSelector?: string;
+  /** Whether a missing CRD means "none yet". Otherwise the first read waits for it. */
+  optional?: boolean;
+  /** Picks the errors that make `start` give up. All others are retried, as is every error after the start. */
+  isFatal?: (error: unknown) => boolean;
+  /** Gets each new or changed object by `namespace/name`, and `undefined` when it has gone. */
+  onObject: (key: string, object: KubeObject | undefined) => void;
+}
+
+export interface WatchState {
+  resource: string;
+  /** Empty for all namespaces. */
+  namespace: string;
+  healthy: boolean;
+  /** When the last list, event or bookmark came, in ms since the epoch; 0 before the first. */
+  lastEventAt: number;
+  /** How often the list or the watch has failed and been begun again. */
+  restarts: number;
+}
+
+interface Page {
+  metadata: { resourceVersion: string; continue?: string };
+  items: KubeObject[] | null;
+}
+
+type WatchEvent =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: KubeObject }
+  | { type: 'ERROR'; object: { code: number; message: string } };
+
+const keyOfObject = ({ metadata }: KubeObject): string => `${metadata.namespace ?? ''}/${metadata.name}`;
+
+/** Follows one kind in one namespace or all. Of each object it keeps only the key and the version. */
+export class ListWatch {
+  readonly state: WatchState;
+  private readonly versions = new Map<string, string>();
+  private readonly stopping = new AbortController();
+  private readonly log: Logger;
+  /** Where the next watch resumes. Empty when a list must come first. */
+  private resumeAt = '';
+  private lastFailure = '';
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly options: WatchOptions,
+    private readonly timeoutSeconds: number,
+    log: Logger,
+  ) {
+    const subject = { resource: options.resource.plural, namespace: options.namespace };
+    this.state = { ...subject, healthy: false, lastEventAt: 0, restarts: 0 };
+    this.log = log.child(subject);
+  }
+
+  /** Resolves once every object has been delivered and the watch is open. Rejects if stopped before that. */
+  start(): Promise<void> {
+    return new Promise((resolve, reject) => void this.run(resolve).catch(reject));
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private async run(onSynced: () => void): Promise<never> {
+    const { signal } = this.stopping;
+    let isFatal = this.options.isFatal;
+    let openedAt: number;
+    const onCurrent = (): void => {
+      if (this.lastFailure) this.log.info('The watch is working again');
+      this.lastFailure = '';
+      this.state.healthy = true;
+      isFatal = undefined;
+      onSynced();
+    };
+    for (let failures = 0; ;) {
+      openedAt = Infinity;
+      try {
+        if (!this.resumeAt) await this.list();
+        const events = await this.openWatch();
+        openedAt = performance.now();
+        onCurrent();
+        await this.follow(events);
+      } catch (error) {
+        signal.throwIfAborted();
+        // 404: the CRD has gone. 410: our version is too old. 504: it is too new, as after a restore.
+        if (hasCode(error, 404, 410, 504)) this.resumeAt = '';
+        if (this.options.optional && hasCode(error, 404)) {
+          this.forgetAllBut(new Set());
+          onCurrent();
+        } else if (isFatal?.(error)) throw error;
+        else this.noteFailure(error);
+      }
+      if (performance.now() - openedAt >= SHORTEST_WATCH_MS) failures = 0;
+      else await sleep(backOff(failures++, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), undefined, { signal });
+    }
+  }
+
+  private noteFailure(error: unknown): void {
+    this.state.healthy = false;
+    this.state.restarts++;
+    const cause = messageOf(error);
+    if (hasCode(error, 410)) this.log.debug({ cause }, 'Events were missed; listing again');
+    else if (cause !== this.lastFailure) {
+      this.lastFailure = cause;
+      const missing = hasCode(error, 404);
+      this.log.warn({ cause }, missing ? 'Waiting for the CRD to be installed' : 'Cannot watch; retrying');
+    }
+  }
+
+  private url(parameters: Record<string, string>): string {
+    const { resource, namespace, labelSelector } = this.options;
+    const query = new URLSearchParams({ ...parameters, ...(labelSelector && { labelSelector }) });
+    return `${pathOf(resource, namespace)}?${query.toString()}`;
+  }
+
+  private async fetchPage(token?: string): Promise<Page> {
+    const url = this.url({ limit: String(PAGE_SIZE), ...(token && { continue: token }) });
+    return (await json(await this.client.open(url, this.stopping.signal))) as Page;
+  }
+
+  private async list(): Promise<void> {
+    const listed = new Set<string>();
+    let version = '';
+    for (let page: Page | undefined = await this.fetchPage(); page;) {
+      version = page.metadata.resourceVersion;
+      const token: string | undefined = page.metadata.continue;
+      // The server prepares the next page while we read this one.
+      const next: Promise<Page> | undefined = token ? this.fetchPage(token) : undefined;
+      next?.catch(() => undefined);
+      for (const object of page.items ?? []) {
+        const key = keyOfObject(object);
+        listed.add(key);
+        this.deliver(key, object);
+        if (listed.size % OBJECTS_PER_TURN === 0) await yieldToLoop();
+      }
+      page = await next;
+    }
+    this.forgetAllBut(listed);
+    this.resumeAt = version;
+    this.state.lastEventAt = Date.now();
+  }
+
+  private forgetAllBut(listed: Set<string>): void {
+    for (const key of this.versions.keys()) if (!listed.has(key)) this.deliver(key, undefined);
+  }
+
+  /** The server ends each watch after `timeoutSeconds`, so a longer silence shows a dead connection. */
+  private async openWatch(): Promise<AsyncIterable<string>> {
+    const url = this.url({
+      watch: 'true',
+      resourceVersion: this.resumeAt,
+      allowWatchBookmarks: 'true',
+      timeoutSeconds: String(this.timeoutSeconds),
+    });
+    return (await this.client.open(url, this.stopping.signal)).setEncoding('utf8');
+  }
+
+  private async follow(chunks: AsyncIterable<string>): Promise<void> {
+    let partial = '';
+    for await (const chunk of chunks) {
+      const lines = chunk.split('\n');
+      lines[0] = partial + (lines[0] ?? '');
+      partial = lines.pop() ?? '';
+      for (const line of lines) if (line) this.apply(line);
+      await yieldToLoop();
+    }
+  }
+
+  private apply(line: string): void {
+    // Should this line prove to be an error or garbage, only a new list can tell what was missed.
+    this.resumeAt = '';
+    const { type, object } = JSON.parse(line) as WatchEvent;
+    if (type === 'ERROR') throw new ApiError(object.code, object.message);
+    if (type !== 'BOOKMARK') this.deliver(keyOfObject(object), type === 'DELETED' ? undefined : object);
+    this.resumeAt = object.metadata.resourceVersion;
+    this.state.lastEventAt = Date.now();
+  }
+
+  private deliver(key: string, object: KubeObject | undefined): void {
+    const version = object?.metadata.resourceVersion;
+    if (this.stopping.signal.aborted || version === this.versions.get(key)) return;
+    if (version === undefined) this.versions.delete(key);
+    else this.versions.set(key, version);
+    try {
+      this.options.onObject(key, object);
+    } catch (error) {
+      this.log.error({ err: error, key }, 'Skipped an object that could not be handled');
+    }
+  }
+}
+
+/** All the watches of one connection. */
+export class Watches {
+  private readonly running = new Set<ListWatch>();
+  private stopped = false;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly timeoutSeconds: number,
+    private readonly log: Logger,
+  ) {}
+
+  /** Starts a group of watches and waits for their first read. If one gives up, all of the group stop. */
+  async start(group: WatchOptions[]): Promise<void> {
+    if (this.stopped) throw new Error('The connection to Kubernetes has been closed.');
+    const watches = group.map(
+      (options) => new ListWatch(this.client, options, this.timeoutSeconds, this.log),
+    );
+    for (const watch of watches) this.running.add(watch);
+    try {
+      await Promise.all(watches.map((watch) => watch.start()));
+    } catch (error) {
+      for (const watch of watches) {
+        watch.stop();
+        this.running.delete(watch);
+      }
+      throw error;
+    }
+  }
+
+  states(): WatchState[] {
+    return [...this.running].map((watch) => ({ ...watch.state }));
+  }
+
+  stop(): void {
+    this.stopped = true;
+    for (const watch of this.running) watch.stop();
+    this.running.clear();
+  }
+}

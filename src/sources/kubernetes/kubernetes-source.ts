@@ -1,0 +1,121 @@
+import { messageOf } from '../../errors.js';
+import type { Key } from '../../fission/objects.js';
+import { hasCode } from '../../kubernetes/client.js';
+import type { Watches, WatchOptions } from '../../kubernetes/list-watch.js';
+import {
+  ALL_NAMESPACES,
+  ENDPOINT_SLICES,
+  FUNCTIONS,
+  TENANTS,
+  TRIGGERS,
+  type KubeObject,
+  type Resource,
+} from '../../kubernetes/resources.js';
+import type { Logger } from '../../telemetry/logger.js';
+import type { Changes, Source } from '../source.js';
+import { Catalog, type CatalogListener } from './catalog.js';
+import { SLICE_SELECTOR } from './slices.js';
+import type { Tenancy } from './tenancy.js';
+
+export interface KubernetesSourceOptions extends Omit<CatalogListener, 'onChange'> {
+  tenancy: Tenancy;
+  watchSlices: boolean;
+  /** Whether the first error ends the start. Otherwise it waits for the API server, the CRDs and its rights. */
+  failFast: boolean;
+  /** Sees every version of every trigger, status writes included, before the route table does. */
+  onTrigger: WatchOptions['onObject'];
+}
+
+/** Triggers, functions and their pods, from the API server. */
+export class KubernetesSource implements Source {
+  listsEndpoints: boolean;
+  private readonly catalog: Catalog;
+  /** Set from the first batch until `stop`. */
+  private onChanges?: (changes: Changes) => void;
+  private flushing?: NodeJS.Immediate;
+
+  constructor(
+    private readonly watches: Watches,
+    private readonly options: KubernetesSourceOptions,
+    private readonly log: Logger,
+  ) {
+    this.listsEndpoints = options.watchSlices;
+    this.catalog = new Catalog(options.tenancy, { ...options, onChange: () => this.flushSoon() });
+  }
+
+  async start(onChanges: (changes: Changes) => void): Promise<void> {
+    await Promise.all([this.watchObjects(), this.listsEndpoints && this.watchSlices()]);
+    this.onChanges = onChanges;
+    const first = this.catalog.takeChanges();
+    if (!this.listsEndpoints) first.endpoints.clear();
+    onChanges(first);
+  }
+
+  stop(): Promise<void> {
+    this.onChanges = undefined;
+    this.watches.stop();
+    return Promise.resolve();
+  }
+
+  private watchObjects(): Promise<void> {
+    const { tenancy, failFast, onTrigger } = this.options;
+    const watch = (
+      resource: Resource,
+      namespaces: string[],
+      onObject: WatchOptions['onObject'],
+    ): WatchOptions[] =>
+      namespaces.map((namespace) => ({ resource, namespace, onObject, isFatal: () => failFast }));
+    const observeTrigger = (key: Key, object: KubeObject | undefined): void => {
+      onTrigger(key, object);
+      this.catalog.observeTrigger(key, object);
+    };
+    return this.watches.start([
+      ...watch(TENANTS, tenancy.hasTenants ? [ALL_NAMESPACES] : [], (key, object) =>
+        tenancy.observeTenant(key, object),
+      ),
+      ...watch(FUNCTIONS, tenancy.objectNamespaces, (key, object) =>
+        this.catalog.observeFunction(key, object),
+      ),
+      ...watch(TRIGGERS, tenancy.objectNamespaces, observeTrigger),
+    ]);
+  }
+
+  private async watchSlices(): Promise<void> {
+    const isForbidden = (error: unknown): boolean => hasCode(error, 403);
+    const seen = new Set<Key>();
+    const onObject = (key: Key, object: KubeObject | undefined): void => {
+      if (!this.onChanges) seen.add(key);
+      this.catalog.observeSlice(key, object);
+    };
+    try {
+      await this.watches.start(
+        this.options.tenancy.sliceNamespaces.map((namespace) => ({
+          resource: ENDPOINT_SLICES,
+          namespace,
+          labelSelector: SLICE_SELECTOR,
+          isFatal: isForbidden,
+          onObject,
+        })),
+      );
+    } catch (error) {
+      if (!isForbidden(error)) throw error;
+      this.log.warn(
+        { cause: messageOf(error) },
+        'No right to list and watch EndpointSlices; pods will be found through the executor alone',
+      );
+      this.listsEndpoints = false;
+      // What other namespaces have listed by now would never be kept up to date.
+      for (const key of seen) this.catalog.observeSlice(key, undefined);
+    }
+    seen.clear();
+  }
+
+  /** Events that arrive together leave as one batch. */
+  private flushSoon(): void {
+    if (!this.onChanges) return;
+    this.flushing ??= setImmediate(() => {
+      this.flushing = undefined;
+      this.onChanges?.(this.catalog.takeChanges());
+    });
+  }
+}
