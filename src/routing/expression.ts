@@ -14,10 +14,13 @@ export interface Expression {
 }
 
 const MAX_DEPTH = 100;
-const CHARACTER_SIZE = 4;
-const CLASS_SIZE = 12;
+const ASCII_SIZE = 4;
+const WIDE_CHARACTER_SIZE = 20;
+const CLASS_SIZE = 20;
 const WIDE_RANGE_SIZE = 200;
 const UNICODE_CLASS_SIZE = 1600;
+/** For each copy. It is set high because RE2's time to compile grows with the square of their number. */
+const REPEAT_SIZE = 25;
 
 /** re2js knows more names than Envoy's RE2 does. These are in both. */
 export const UNICODE_CLASSES: ReadonlySet<string> = new Set(
@@ -65,7 +68,8 @@ export function quote(text: string): string {
   return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
 }
 
-function readCharacter(scanner: Scanner): string {
+/** Like the readers below, passes over what it names and returns its size. */
+function readCharacter(scanner: Scanner): number {
   const match = scanner.take(CHARACTER);
   if (!match) {
     const [, escaped = ''] = scanner.source.slice(scanner.position);
@@ -76,7 +80,7 @@ function readCharacter(scanner: Scanner): string {
   }
   const code = parseInt(match[1] ?? '0', 16);
   if (code >= 0xd800 && code <= 0xdfff) throw new TemplateError(`"${match[0]}" is not a character`);
-  return match[0];
+  return /^\\?[ -~]$/.test(match[0]) ? ASCII_SIZE : WIDE_CHARACTER_SIZE;
 }
 
 function skipUnicodeClass(scanner: Scanner): boolean {
@@ -90,20 +94,17 @@ function skipUnicodeClass(scanner: Scanner): boolean {
 function readClassMember(scanner: Scanner): number {
   if (skipUnicodeClass(scanner)) return UNICODE_CLASS_SIZE;
   if (scanner.take(POSIX_CLASS) ?? scanner.take(ASCII_CLASS)) return CLASS_SIZE;
-  readCharacter(scanner);
-  if (!scanner.take(RANGE_DASH)) return CHARACTER_SIZE;
+  const size = readCharacter(scanner);
+  if (!scanner.take(RANGE_DASH)) return size;
   // Ignoring case can scatter a range beyond ASCII into many.
-  return /^\\?[ -~]$/.test(readCharacter(scanner)) ? CHARACTER_SIZE : WIDE_RANGE_SIZE;
+  return readCharacter(scanner) === ASCII_SIZE ? ASCII_SIZE : WIDE_RANGE_SIZE;
 }
 
-/** Passes over something that matches one character or none, and returns its size. */
+/** An atom matches one character or none. */
 function readAtom(scanner: Scanner): number {
   if (skipUnicodeClass(scanner)) return UNICODE_CLASS_SIZE;
   if (scanner.skip('.') || scanner.take(ASCII_CLASS)) return CLASS_SIZE;
-  if (!scanner.skip('[')) {
-    if (!scanner.take(ASSERTION)) readCharacter(scanner);
-    return CHARACTER_SIZE;
-  }
+  if (!scanner.skip('[')) return scanner.take(ASSERTION) ? ASCII_SIZE : readCharacter(scanner);
   scanner.skip('^');
   let size = CLASS_SIZE;
   // A "]" that comes first is a member.
@@ -146,7 +147,7 @@ export function readExpression(source: string): Expression {
       pieces.push(')');
     } else if ((match = scanner.take(REPEAT))) {
       const copies = Math.min(Math.max(Number(match[2] ?? match[1]), 1), Number.MAX_SAFE_INTEGER);
-      size = sizeBeforeOperand + (size - sizeBeforeOperand + 1) * copies;
+      size = sizeBeforeOperand + (size - sizeBeforeOperand + REPEAT_SIZE) * copies;
       pieces.push(match[0]);
     } else if ((match = scanner.take(/[*+?|]/y))) {
       size += 1;
@@ -155,8 +156,8 @@ export function readExpression(source: string): Expression {
       const [, text = ''] = match;
       // A repeat that follows applies to the last character alone.
       pieces.push(match[0]);
-      size += text.length * CHARACTER_SIZE;
-      if (text !== '') sizeBeforeOperand = size - CHARACTER_SIZE;
+      size += text.length * WIDE_CHARACTER_SIZE;
+      if (text !== '') sizeBeforeOperand = size - WIDE_CHARACTER_SIZE;
     } else {
       sizeBeforeOperand = size;
       size += readAtom(scanner);

@@ -1,7 +1,7 @@
 /** The route table as plain data: what stands between Fission's objects and Envoy's configuration. */
 import type { FissionFunction, Key, Method, Trigger } from '../fission/objects.js';
 
-/** RE2 expressions for a path with variables. Each matches the whole path. */
+/** RE2 expressions for a path with variables. Each matches the whole path, read as UTF-8. */
 export interface Template {
   /** Has no capture group. */
   regex: string;
