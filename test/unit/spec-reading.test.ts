@@ -60,6 +60,7 @@ const FAULTS = [
   ['bad syntax', triggerYaml('b').replace('  methods', '\tmethods'), 'error', 16, /not valid YAML/],
   ['a repeated key', triggerYaml('b').replace('methods', 'relativeurl'), 'error', 16, /unique/],
   ['a misspelt kind', triggerYaml('b').replace('HTTPTrigger', 'HttpTriger'), 'warning', 11, /HttpTriger/],
+  ['a kind in full-width letters', 'kind: Ｆｕｎｃｔｉｏｎ', 'warning', 10, /is unknown/],
   ['Latin-1', Buffer.from(triggerYaml('b', '/é'), 'latin1'), 'error', 15, /not UTF-8/],
   ['deep nesting', `a: ${'['.repeat(101)}${']'.repeat(101)}`, 'error', 10, /limit of 100 levels/],
   [
@@ -94,6 +95,21 @@ test('warns of a misspelt key, but not of one that is merely unknown', async (t)
   const told = specs.problems().map(({ severity, origin, remedy }) => [severity, origin.line, remedy]);
   assert.deepEqual(told, [['warning', 9, 'Write "keepPrefix".']]);
   assert.deepEqual(specs.paths(), ['/a']);
+});
+
+test('names the slip when pasted text does not parse', async (t) => {
+  const specs = await watchedSpecs(t, {
+    'a.yaml': `\`\`\`yaml\n${triggerYaml('a')}`,
+    'b.json': `// note\n${JSON.stringify(items[1], null, 2)}`,
+    'c.yaml': triggerYaml('c').replace('kind: ', 'kind:\u00A0'),
+  });
+  assert.match(
+    specs
+      .problems()
+      .map(({ remedy }) => remedy)
+      .join(),
+    /Markdown fence.*Comments begin.*non-breaking/,
+  );
 });
 
 test('refuses a file over the size limit by naming it', async (t) => {

@@ -24,8 +24,9 @@ function isWithin(a: string, b: string, slips: number): boolean {
 /** The known word that `word` was probably meant to be. */
 export function likelyMeaning(word: string, known: string[]): string | undefined {
   if (known.includes(word)) return undefined;
+  const plain = word.normalize('NFKC').trim().toLowerCase();
   const closeTo = (slips: number): string | undefined =>
-    known.find((other) => isWithin(word.toLowerCase(), other.toLowerCase(), slips));
+    known.find((other) => isWithin(plain, other.toLowerCase(), slips));
   return closeTo(0) ?? closeTo(1) ?? (word.length > 6 ? closeTo(2) : undefined);
 }
 

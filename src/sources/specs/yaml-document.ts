@@ -86,6 +86,13 @@ function nodeAt(root: unknown, path: Path): unknown {
   return found;
 }
 
+/** Slips that come with pasted text, and that the parser's own message would not lead anyone to. */
+const SYNTAX_REMEDIES: [RegExp, string][] = [
+  [/^```/m, 'Remove the Markdown fence (```).'],
+  [/^[ \t]*\/\//m, 'Comments begin with "#", not "//".'],
+  [/\u00A0/, 'Replace the non-breaking spaces (U+00A0) with plain ones.'],
+];
+
 /** Throws `Unreadable`. */
 export function parseYamlDocument(text: string): YamlDocument {
   const lineCounter = new yaml.LineCounter();
@@ -101,7 +108,8 @@ export function parseYamlDocument(text: string): YamlDocument {
   if (error) {
     const { line } = lineCounter.linePos(Math.min(error.pos[0], text.trimEnd().length));
     if (error.code === 'RESOURCE_EXHAUSTION') throw tooDeep(line);
-    throw new Unreadable(`not valid YAML or JSON: ${error.message}`, 'Correct the syntax.', line);
+    const remedy = SYNTAX_REMEDIES.find(([slip]) => slip.test(text))?.[1] ?? 'Correct the syntax.';
+    throw new Unreadable(`not valid YAML or JSON: ${error.message}`, remedy, line);
   }
   checkNodes(document.contents, text.length, lineAt);
   try {
