@@ -164,6 +164,15 @@ test('slices are merged into ready pods', async (t) => {
   await until(() => !replica.endpoints.has('slices/a'));
 });
 
+test('pods on loopback are read like any others', async (t) => {
+  const { replica } = await replicaIn(t, 'loopback');
+  const fn = await admin.create(functionObject('loopback', 'a'));
+  for (const host of ['127.0.0.1', '::1']) {
+    await kube.putLoopbackSlice(sliceObject(fn, [host]));
+    await until(() => hosts(replica, 'loopback/a').join() === host);
+  }
+});
+
 test('without rights on slices in one namespace, it says so and lists none', async (t) => {
   const { kubeconfig } = await kube.routerAccess({ namespaces: ['open', 'shut'], podNamespaces: ['open'] });
   await admin.create(sliceObject(await admin.create(functionObject('open', 'a')), ['10.0.3.1']));

@@ -1,11 +1,11 @@
-import { pino } from 'pino';
 import { connectCluster } from '../../src/cli/cluster.js';
 import { Environment } from '../../src/cli/settings/environment.js';
+import { capturedLog } from './captured-log.js';
 
 /** The Kubernetes side of a router, with all that it has reported and logged. It stops when test `t` ends. */
 export function connectReplica(t, kubeconfig: string, variables = {}, readOnly = false) {
-  const logs = [];
-  const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
+  const { log, records: logs } = capturedLog();
+  log.level = 'debug';
   const cluster = connectCluster({ kubeconfig, env: new Environment(variables), readOnly }, log);
   t.after(() => cluster.source.stop());
   const state = { triggers: new Map(), functions: new Map(), endpoints: new Map(), problems: new Map() };

@@ -167,6 +167,22 @@ export async function startKube({ crds = true } = {}) {
       return { kubeconfig, proxy, user: name, token, tokenFile };
     },
 
+    /**
+     * Creates or replaces a slice whose pods are on loopback. The API server serves such a slice but would not
+     * accept one, so it goes straight into etcd.
+     */
+    async putLoopbackSlice(slice) {
+      const { namespace, name } = slice.metadata;
+      const metadata = { ...slice.metadata, uid: `slice-${name}`, creationTimestamp: new Date() };
+      const body = JSON.stringify({
+        key: btoa(`/registry/endpointslices/${namespace}/${name}`),
+        value: btoa(JSON.stringify({ ...slice, metadata })),
+      });
+      const response = await fetch(`${etcdUrl}/v3/kv/put`, { method: 'POST', body });
+      const answer = await response.text();
+      if (!response.ok) throw new Error(`etcd refused the slice: ${answer}`);
+    },
+
     /** Kills the API server. etcd lives on. */
     stopApiServer: () => stopApiServer(),
 
