@@ -5,6 +5,7 @@ import { messageOf, UserError } from '../errors.js';
 import { formatHostPort, type HostPort } from '../host-port.js';
 import type { Logger } from '../telemetry/logger.js';
 import { HealthService } from './health-service.js';
+import { surviveMassCancellation } from './mass-cancellation.js';
 import { MutualTls, type TlsFiles } from './mutual-tls.js';
 
 const STOP_GRACE_MS = 1000;
@@ -63,6 +64,7 @@ export async function startGrpcServer(
         : `cannot listen on ${target} (${cause}): choose another address with --xds-addr`,
     );
   });
+  surviveMassCancellation(server);
 
   return {
     address: { host: address.host, port },
