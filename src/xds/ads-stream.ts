@@ -61,8 +61,6 @@ export class AdsStream<Request extends WireRequest = WireRequest, Response = unk
 
   /** Sends whatever is due and has room. */
   flush(): void {
-    for (const subscription of this.subscriptions.values())
-      subscription.holdBack((entry) => this.mustWait(entry));
     let isBehind = false;
     for (const type of TYPES) {
       // Endpoints never wait: the answer about clusters that would make room may be waiting for them.

@@ -20,7 +20,10 @@ interface Reporter {
   startedAt: number;
 }
 
-/** Receives Envoy's load reports (LRS) for all clusters. */
+/**
+ * Receives Envoy's load reports (LRS) for all clusters. Envoy takes up a new cluster only when its next
+ * period begins, and requests issued before then show only for as long as they are in progress.
+ */
 export class LoadServer extends EventEmitter<{ report: [report: LoadReport] }> {
   private readonly reporters = new Map<Call, Reporter>();
   private eager = false;

@@ -143,6 +143,18 @@ for (const [protocol, apiType] of Object.entries({ delta: 'DELTA_GRPC', sotw: 'G
       await serves('old', 404);
     });
 
+    test('warms a changed listener, and one that returns after its removal', async (t) => {
+      const { cache, answered, serves, socketPath } = await start(t, apiType);
+      const main = listener(socketPath, 'changed');
+      cache.update([main, routes('first', reply('changed'))]);
+      assert.ok(await answered([main]));
+      await serves('first', 'changed');
+      cache.update([], [main]);
+      assert.ok(await answered([main]));
+      cache.update([main, routes('first', reply('back'))]);
+      await serves('first', 'back');
+    });
+
     test('has its NACKs traced to the resources at fault, and gets all the others', async (t) => {
       const { cache, ads, answered, rejected, serves, port } = await start(t, apiType);
       const names = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
@@ -166,32 +178,57 @@ for (const [protocol, apiType] of Object.entries({ delta: 'DELTA_GRPC', sotw: 'G
   });
 }
 
-test("load reports count a cluster's first request, and show it for as long as it runs", async (t) => {
-  const { cache, load, answered, get, held, port } = await start(t, 'DELTA_GRPC');
-  const loads = [];
-  load.on('report', ({ envoy, clusters }) => loads.push({ envoy, ...clusters.get('pod') }));
-  await once(load, 'report');
-  const resources = [staticCluster('pod', port), routes('first', { route: { cluster: 'pod' } })];
-  cache.update(resources);
-  assert.ok(await answered(resources));
-  const request = until(async () => (await get('first', '/hold')) === 'done');
-  await until(() => loads.some(({ issued }) => issued > 0));
-  const from = loads.length;
-  load.setEager(true);
-  await until(() => loads.length >= from + 10);
-  assert.deepEqual(loads.slice(from, from + 10), Array(10).fill({ envoy: 'real', issued: 0, inProgress: 1 }));
-  held[0].end('done');
-  await request;
-  await until(() => loads.at(-1).inProgress === 0);
-  assert.deepEqual(loads.map(({ issued }) => issued).filter(Boolean), [1]);
+test('a restarted control plane learns what Envoy holds, and sends only the difference', async (t) => {
+  const before = await start(t, 'DELTA_GRPC');
+  const pod = staticCluster('pod', before.port);
+  before.cache.update([pod, scope('old'), routes('old', reply('old'))]);
+  await before.serves('old', 'old');
+  await before.stop();
+
+  const { cache, ads, answered, accepted } = await startXds(t, { open: false, port: before.address.port });
+  const table = [scope('first'), routes('first', { route: { cluster: 'pod' } })];
+  cache.update([listener(before.socketPath), ...table]);
+  ads.on('holding', (_envoy, _type, versions) => versions.get('pod') === pod.version && cache.update([pod]));
+  ads.open();
+  assert.ok(await answered([...table, scope('old')]));
+  await before.serves('first', 'upstream');
+  await before.serves('old', 404);
+  assert.deepEqual(accepted, ['first']);
 });
 
-test('load reports keep coming however often the pace is changed', async (t) => {
-  const { load } = await start(t, 'DELTA_GRPC');
-  let reports = 0;
+/** Envoy with the cluster `pod` behind the scope `first`, and what each report says of it. */
+async function startReporting(t) {
+  const envoy = await start(t, 'DELTA_GRPC');
+  const loads = [];
+  envoy.load.on('report', ({ clusters }) => clusters.has('pod') && loads.push(clusters.get('pod')));
+  envoy.cache.update([staticCluster('pod', envoy.port), routes('first', { route: { cluster: 'pod' } })]);
+  await envoy.serves('first', 'upstream');
+  return { ...envoy, loads };
+}
+
+test('every load report shows a request for as long as it runs, and then the idle cluster', async (t) => {
+  const { load, loads, get, held } = await startReporting(t);
+  const request = get('first', '/hold');
+  await until(() => held.length > 0);
+  load.setEager(true);
+  await until(() => loads.some(({ inProgress }) => inProgress > 0));
+  const from = loads.length;
+  await until(() => loads.length >= from + 10);
+  assert.deepEqual(loads.slice(from, from + 10), Array(10).fill({ issued: 0, inProgress: 1 }));
+  held[0].end('done');
+  assert.equal(await request, 'done');
+  await until(() => loads.at(-1).inProgress === 0);
+});
+
+test('changing the pace neither starves load reports nor loses a count', async (t) => {
+  const { load, loads, get } = await startReporting(t);
   let eager = false;
-  load.on('report', () => reports++);
   const toggling = setInterval(() => load.setEager((eager = !eager)), 2);
   t.after(() => clearInterval(toggling));
-  await assert.doesNotReject(until(() => reports >= 30));
+  const issued = () => loads.reduce((sum, report) => sum + report.issued, 0);
+  await until(() => loads.length >= 3);
+  const base = issued();
+  for (let count = 0; count < 100; count++) await get('first');
+  await until(() => issued() >= base + 100);
+  assert.equal(issued(), base + 100);
 });

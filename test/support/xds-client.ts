@@ -21,7 +21,7 @@ export const routes = (name, edition = '') =>
   createResource('routes', name, { name, internal_only_headers: [edition] });
 
 /** The xDS services on a free port, with their log lines and verdicts collected, until the test ends. */
-export async function startXds(t, { open = true } = {}) {
+export async function startXds(t, { open = true, port = 0 } = {}) {
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(JSON.parse(line)) });
   const cache = new ResourceCache();
@@ -31,16 +31,17 @@ export async function startXds(t, { open = true } = {}) {
   const rejected = [];
   ads.on('accepted', (_envoy, { name }) => accepted.push(name));
   ads.on('rejected', (_envoy, { name }, message) => rejected.push({ name, message }));
-  const options = { address: { host: '127.0.0.1', port: 0 }, insecure: false };
+  const options = { address: { host: '127.0.0.1', port }, insecure: false };
   const server = await startGrpcServer(options, [ads, load], log);
-  t.after(() => {
+  const stop = () => {
     ads.close();
     load.close();
     return server.stop();
-  });
+  };
+  t.after(stop);
   if (open) ads.open();
   const answered = (ids, envoy = undefined) => ads.answered(ids, { envoy, timeoutMs: 20_000 });
-  return { cache, ads, load, address: server.address, accepted, rejected, logged, answered };
+  return { cache, ads, load, address: server.address, accepted, rejected, logged, answered, stop };
 }
 
 /** A client with a connection of its own. */
