@@ -1,0 +1,192 @@
+import { EventEmitter } from 'node:events';
+import http from 'node:http';
+import https from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../errors.js';
+import type { Logger } from '../telemetry/logger.js';
+import { parseExecutorAddress } from './executor-address.js';
+import { ExecutorError, type AddressCall, type Executor, type Lease, type Tap } from './executor.js';
+import type { FissionFunction } from './objects.js';
+import { executorVersion } from './parse-function.js';
+import { deriveKey, signedHeaders } from './signing.js';
+
+export type ExecutorCall = AddressCall | 'tapServices' | 'unTapService';
+
+export interface ExecutorSettings {
+  url: URL;
+  secret?: string;
+  /** How long a failing untap is tried again. */
+  untapTimeoutMs: number;
+}
+
+interface Reply {
+  status: number;
+  text: string;
+}
+
+const REPLY_LIMIT = 8192;
+const BOOKKEEPING_TIMEOUT_MS = 10_000;
+/** The executor gives up on a pod by itself. Hanging up before it does could lose a slot. */
+const PATIENCE_MARGIN_MS = 10_000;
+
+/** Fission's executor over HTTP. It repeats only untaps: when to ask again for a pod is the pool's decision. */
+export class ExecutorClient
+  extends EventEmitter<{ call: [call: ExecutorCall, status: number | undefined, milliseconds: number] }>
+  implements Executor
+{
+  private readonly transport: typeof http | typeof https;
+  private readonly key: Buffer | undefined;
+  // Apart, so that slow cold starts never hold up the calls that keep and free pods.
+  private readonly addressAgent: http.Agent;
+  private readonly bookkeepingAgent: http.Agent;
+  private readonly closing = new AbortController();
+  private unsettled = 0;
+
+  constructor(
+    private readonly settings: ExecutorSettings,
+    private readonly log: Logger,
+  ) {
+    super();
+    this.transport = settings.url.protocol === 'https:' ? https : http;
+    this.key = settings.secret ? deriveKey(settings.secret, 'executor') : undefined;
+    const reuse = { keepAlive: true, timeout: 4000 };
+    this.addressAgent = new this.transport.Agent({ ...reuse, maxSockets: 1024 });
+    this.bookkeepingAgent = new this.transport.Agent({ ...reuse, maxSockets: 32 });
+  }
+
+  /** Slots that are taken, or being asked for, and not yet returned. */
+  get openLeases(): number {
+    return this.unsettled;
+  }
+
+  async lease(
+    call: AddressCall,
+    fn: FissionFunction,
+    headers: Record<string, string>,
+    readyPods: number,
+  ): Promise<Lease> {
+    const body =
+      call === 'ensureCapacity'
+        ? `{"function":${fn.manifest},"observedReadyEndpoints":${readyPods},"observedBusyEndpoints":${readyPods}}`
+        : fn.manifest;
+    this.unsettled++;
+    let reply: Reply;
+    try {
+      reply = await this.post(call, body, fn.specializationSeconds * 1000 + PATIENCE_MARGIN_MS, headers);
+      if (reply.status !== 200) throw failureOf(reply);
+    } catch (error) {
+      this.unsettled--;
+      throw error;
+    }
+    const spelling = reply.text.trim();
+    let returned: Promise<void> | undefined;
+    const release = (): Promise<void> =>
+      (returned ??= this.untap(fn, spelling).finally(() => this.unsettled--));
+    const address = parseExecutorAddress(spelling);
+    if (address) return { spelling, address, release };
+    this.unsettled--;
+    throw new ExecutorError(
+      `the executor's reply ${JSON.stringify(spelling.slice(0, 80))} is not an address`,
+      200,
+    );
+  }
+
+  async tap(taps: Tap[]): Promise<boolean> {
+    const body = JSON.stringify(taps.map(({ fn, spelling }) => serviceRequest(fn, `http://${spelling}`)));
+    const reply = await this.post('tapServices', body, BOOKKEEPING_TIMEOUT_MS);
+    if (reply.status !== 200 && reply.status !== 404) throw failureOf(reply);
+    return reply.status === 200;
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.addressAgent.destroy();
+    this.bookkeepingAgent.destroy();
+  }
+
+  private async untap(fn: FissionFunction, spelling: string): Promise<void> {
+    if (fn.executorType !== 'poolmgr') return;
+    const body = JSON.stringify(serviceRequest(fn, spelling));
+    const deadline = Date.now() + this.settings.untapTimeoutMs;
+    for (let pauseMs = 100; ; pauseMs = Math.min(pauseMs * 2, 8000)) {
+      const failure = await this.post('unTapService', body, Math.max(deadline - Date.now(), 1)).then(
+        (reply) => (reply.status === 200 ? undefined : failureOf(reply)),
+        (error: unknown) => new ExecutorError(messageOf(error)),
+      );
+      if (!failure) return;
+      if (!failure.transient || Date.now() + pauseMs > deadline || this.closing.signal.aborted) {
+        this.log.error(
+          { function: fn.key, pod: spelling, cause: failure.message },
+          'could not return a slot to the executor',
+        );
+        return;
+      }
+      await sleep(pauseMs, undefined, { ref: false });
+    }
+  }
+
+  private async post(
+    call: ExecutorCall,
+    body: string,
+    timeoutMs: number,
+    extra?: Record<string, string>,
+  ): Promise<Reply> {
+    const url = new URL(`${this.settings.url.href.replace(/\/$/, '')}/v2/${call}`);
+    const request = this.transport.request(url, {
+      method: 'POST',
+      agent: extra ? this.addressAgent : this.bookkeepingAgent,
+      headers: { ...extra, 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) },
+    });
+    // Signed only once it has a socket: a wait for one could outlast the signature.
+    request.once('socket', () => {
+      const signature = this.key && signedHeaders(this.key, { method: 'POST', target: url.pathname, body });
+      for (const [name, value] of Object.entries(signature ?? {})) request.setHeader(name, value);
+      request.end(body);
+    });
+    const timer = setTimeout(
+      () => request.destroy(new Error(`no reply in ${timeoutMs} ms`)),
+      Math.min(timeoutMs, 2 ** 31 - 1),
+    );
+    const started = performance.now();
+    let reply: Reply | undefined;
+    try {
+      return (reply = await replyTo(request));
+    } catch (error) {
+      throw new ExecutorError(`the executor at ${url.host} did not answer: ${messageOf(error)}`);
+    } finally {
+      clearTimeout(timer);
+      this.emit('call', call, reply?.status, performance.now() - started);
+    }
+  }
+}
+
+function replyTo(request: http.ClientRequest): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    request.on('error', reject).on('response', (response) => {
+      let text = '';
+      const finish = (): void =>
+        resolve({ status: response.statusCode ?? 0, text: text.slice(0, REPLY_LIMIT) });
+      response.setEncoding('utf8').on('error', reject).on('end', finish);
+      response.on('data', (chunk: string) => {
+        text += chunk;
+        if (text.length <= REPLY_LIMIT) return;
+        finish();
+        response.destroy();
+      });
+    });
+  });
+}
+
+function failureOf({ status, text }: Reply): ExecutorError {
+  const hint = status === 401 ? '; does it have the same FISSION_INTERNAL_AUTH_SECRET?' : '';
+  return new ExecutorError(text.trim() || `the executor answered ${status}${hint}`, status);
+}
+
+function serviceRequest(fn: FissionFunction, url: string): object {
+  const { name, namespace, uid, generation } = fn;
+  return {
+    FnMetadata: { name, namespace, uid, generation, resourceVersion: executorVersion(fn) },
+    FnExecutorType: fn.executorType,
+    ServiceURL: url,
+  };
+}
