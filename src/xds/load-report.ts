@@ -2,6 +2,8 @@
 export interface ClusterLoad {
   issued: number;
   inProgress: number;
+  /** Failed dials, resets and 5xx replies. */
+  errors: number;
 }
 
 export interface LoadReport {

@@ -1,0 +1,24 @@
+/** What the hook and Envoy's configuration agree on. The Lua scripts spell the same headers. */
+
+export const PRIVATE_PREFIX = 'x-fission-envoy-';
+
+export const HEADERS = {
+  functionName: 'x-fission-function-name',
+  functionNamespace: 'x-fission-function-namespace',
+  requestId: 'x-fission-request-id',
+  /** From the hook: a cluster and its cap. */
+  pass: `${PRIVATE_PREFIX}pass`,
+  /** Names a request that comes back to the hook. */
+  ticket: `${PRIVATE_PREFIX}ticket`,
+  /** On a response: the reason for a JSON error, whose message is the body. */
+  error: `${PRIVATE_PREFIX}error`,
+} as const;
+
+/** Passed on to the executor, so that a cold start shows in the caller's logs and trace. */
+export const CALLER_HEADERS: readonly string[] = [HEADERS.requestId, 'traceparent', 'tracestate', 'baggage'];
+
+/** Where admission sends a request for which no pod has room. */
+export const MISS_CLUSTER = 'miss';
+
+export const METADATA_NAMESPACE = 'fission';
+export const NODE_ATTRIBUTE = 'xds.node.id';

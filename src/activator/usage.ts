@@ -1,0 +1,35 @@
+import type { ClusterLoad } from '../xds/load-report.js';
+
+const LONGEST_TAP_GAP_MS = 5000;
+
+/** When an address was last used, and so when the executor must hear of it. */
+export class Usage {
+  usedAt = performance.now();
+  private tappedAt = this.usedAt;
+
+  touch(): void {
+    this.usedAt = performance.now();
+  }
+
+  note(load: ClusterLoad | undefined): void {
+    if (load && load.issued + load.inProgress > 0) this.touch();
+  }
+
+  /** True, once, when there has been use since the last tap and the next is due. */
+  takeTap(idleSeconds: number): boolean {
+    const now = performance.now();
+    if (this.usedAt <= this.tappedAt || now - this.tappedAt < Math.min(LONGEST_TAP_GAP_MS, idleSeconds * 200))
+      return false;
+    this.tappedAt = now;
+    return true;
+  }
+
+  /**
+   * Whether an address that no slice vouches for has been idle too long to trust: the executor may be about
+   * to reap the pod, and its IP address may pass to another tenant.
+   */
+  isStale(idleSeconds: number): boolean {
+    const limitMs = idleSeconds * 1000;
+    return performance.now() - this.usedAt > Math.min(60_000, Math.max(limitMs - 2500, limitMs / 2));
+  }
+}
