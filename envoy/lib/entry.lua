@@ -1,0 +1,43 @@
+-- Reads the record in a route's metadata. src/envoy/entry-record.ts writes it, and describes it.
+local memo = require("lib.memo")
+
+local function set_of(words)
+  local set = {}
+  for word in words:gmatch("%S+") do
+    set[word] = true
+  end
+  return set
+end
+
+local function add_backend(entry, line)
+  local weight, namespace, name, uid, version, timers, pool =
+    line:match("^(%d+) (%S+) (%S+) (%S+) (%S+) (%S+) (.+)$")
+  local streams = timers ~= "-"
+  entry.total_weight = entry.total_weight + tonumber(weight)
+  entry.backends[#entry.backends + 1] = {
+    below = entry.total_weight,
+    namespace = namespace,
+    name = name,
+    uid = uid,
+    version = version,
+    pool = pool,
+    action = streams and "stream/" .. timers or "call",
+    -- An open WebSocket is never idle, and holds a slot only if its function streams.
+    socket_pool = streams and pool or pool .. " sockets",
+    socket_action = streams and "stream/" .. timers:gsub("^%d+", "0") or "call",
+  }
+end
+
+return memo(function(record)
+  local entry = { backends = {}, total_weight = 0 }
+  for key, value in record:gmatch("([%w_]+) ([^\n]*)") do
+    if key == "backend" then
+      add_backend(entry, value)
+    elseif key == "methods" or key == "cors_origins" then
+      entry[key] = set_of(value)
+    else
+      entry[key] = value
+    end
+  end
+  return entry
+end)

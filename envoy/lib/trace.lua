@@ -1,0 +1,33 @@
+-- W3C trace context for when there is no collector, and so no tracer in Envoy.
+local random = require("lib.random")
+local settings = require("settings")
+
+local trace = {}
+
+local TRACEPARENT = "^(%x%x)%-(" .. ("%x"):rep(32) .. ")%-(" .. ("%x"):rep(16) .. ")%-(%x%x)(.*)$"
+
+-- The trace id and the sampled flag of a valid `traceparent`.
+function trace.parse(traceparent)
+  if not traceparent or traceparent:find("%u") then
+    return nil
+  end
+  local version, id, span, flags, more = traceparent:match(TRACEPARENT)
+  if not version or version == "ff" or not id:find("[^0]") or not span:find("[^0]") then
+    return nil
+  end
+  if more ~= "" and (version == "00" or more:sub(1, 1) ~= "-") then
+    return nil
+  end
+  return id, tonumber(flags, 16) % 2 == 1
+end
+
+-- Continues the caller's trace with a new span id, or starts a trace.
+function trace.propagate(headers)
+  local id, sampled = trace.parse(headers:get("traceparent"))
+  if not id then
+    id, sampled = random.hex64() .. random.hex64(), math.random() < settings.sample_ratio
+  end
+  headers:replace("traceparent", "00-" .. id .. "-" .. random.hex64() .. (sampled and "-01" or "-00"))
+end
+
+return trace

@@ -1,0 +1,118 @@
+-- Has Envoy match a request in its shard of the route table, then prepares it for the function that won.
+-- A Lua filter can have the route chosen again only once, so a template is finished by parameters.lua.
+local cors = require("lib.cors")
+local entry_of = require("lib.entry")
+local errors = require("lib.errors")
+local forward = require("lib.forward")
+local memo = require("lib.memo")
+local observe = require("lib.observe")
+local paths = require("lib.paths")
+local request_headers = require("lib.request-headers")
+local settings = require("settings")
+local shard_for = require("lib.directory")
+local trace = require("lib.trace")
+
+-- header_to_metadata, which takes a template's parameters out, reads no longer value.
+local LONGEST_TEMPLATE_PATH = 8191
+
+local host_of = memo(function(authority)
+  return (authority:lower():gsub(":%d*$", ""))
+end)
+
+local function find_entry(handle, headers, info, authority, path)
+  local shard = shard_for(handle, info, path)
+  if not shard then
+    return nil
+  end
+  headers:replace("x-fission-envoy-scope", shard)
+  headers:replace("x-fission-envoy-path", path)
+  headers:replace("x-fission-envoy-host", #authority > 260 and "" or host_of(authority))
+  handle:clearRouteCache()
+  local record = handle:metadata():get("entry")
+  return record and entry_of(record)
+end
+
+-- The router's own answer, if the request is not to reach a function.
+local function reply_for(headers, info, entry, path)
+  local method = headers:get(":method")
+  local is_preflight = cors.is_preflight(headers, method)
+  if is_preflight and settings.internal then
+    return "forbidden"
+  elseif not entry then
+    return "not-found"
+  elseif entry.methods and not entry.methods[method] then
+    return "method-not-allowed"
+  elseif entry.reply then
+    return is_preflight and "forbidden" or entry.reply
+  elseif entry.template and #path > LONGEST_TEMPLATE_PATH then
+    return "uri-too-long"
+  elseif entry.cors_origins then
+    local granted = cors.grant(entry, headers:get("origin"), is_preflight)
+    cors.remember(info, entry, granted)
+    return is_preflight and (granted and "preflight" or "forbidden")
+  end
+end
+
+local function pick(entry)
+  local draw = entry.backends[2] and math.random(entry.total_weight) or 1
+  for _, backend in ipairs(entry.backends) do
+    if draw <= backend.below then
+      return backend
+    end
+  end
+end
+
+function envoy_on_request(handle)
+  local headers, info = handle:headers(), handle:streamInfo()
+  request_headers.identify(headers)
+
+  local target, authority = headers:get(":path") or "", headers:get(":authority")
+  local sent, query = paths.split(target)
+  local is_plain = paths.is_plain(sent)
+  local path = is_plain and sent or paths.for_matching(sent)
+  local entry = path and find_entry(handle, headers, info, authority, settings.internal and path .. "/" or path)
+  local reply = not path and "bad-request" or reply_for(headers, info, entry, path)
+  local backend = not reply and pick(entry) or nil
+  observe.request(handle, info, entry, backend, reply)
+  if reply then
+    return forward(handle, headers, reply)
+  end
+
+  local is_socket = headers:get("upgrade") ~= nil
+  local full_url = is_plain and target or paths.for_full_url(sent) .. query
+  request_headers.describe_client(headers, info, authority, full_url)
+  request_headers.describe_function(headers, backend)
+  if not is_socket then
+    trace.propagate(headers)
+  end
+  if entry.path == "root" then
+    headers:replace(":path", "/" .. query)
+  elseif entry.slashes then
+    headers:replace(":path", paths.without_prefix(sent, tonumber(entry.slashes), entry.path == "rest") .. query)
+  end
+  headers:replace("x-fission-envoy-pool", is_socket and backend.socket_pool or backend.pool)
+  local action = is_socket and backend.socket_action or backend.action
+  if entry.template then
+    headers:replace("x-fission-envoy-action", action)
+  else
+    forward(handle, headers, action)
+  end
+end
+
+function envoy_on_response(handle)
+  local error_reason = errors.rewrite(handle)
+  local request, response = handle:requestHeaders(), handle:headers()
+  observe.response(handle, response, error_reason)
+  local id = request:get("x-fission-request-id")
+  if id then
+    response:replace("x-fission-request-id", id)
+  end
+  if response:get(":status") == "101" then
+    return
+  end
+  cors.finish(handle, request, response, settings.internal)
+  cors.vary(response)
+  if not response:get("x-content-type-options") then
+    response:add("x-content-type-options", "nosniff")
+  end
+end

@@ -1,0 +1,86 @@
+import { isIP } from 'node:net';
+import type { Cluster } from '../generated/envoy/config/cluster/v3/Cluster.js';
+import type { ApiConfigSource } from '../generated/envoy/config/core/v3/ApiConfigSource.js';
+import type { HostPort } from '../host-port.js';
+import { encode, pack, toJson } from '../xds/protobuf.js';
+import { NO_CIRCUIT_BREAKERS } from './clusters.js';
+import { CONTROL_PLANE_CLUSTER } from './names.js';
+import { overloadManager } from './overload.js';
+import { duration, extension, FROM_ADS, socketAddress } from './values.js';
+
+export interface BootstrapOptions {
+  /** Tells this Envoy from others on the same control plane. */
+  nodeId: string;
+  xdsAddress: HostPort;
+  adminAddress?: HostPort;
+}
+
+const BOOTSTRAP = 'envoy.config.bootstrap.v3.Bootstrap';
+const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
+
+function controlPlaneCluster(address: HostPort): Cluster {
+  const connection_keepalive = { interval: duration(10_000), timeout: duration(20_000) };
+  return {
+    name: CONTROL_PLANE_CLUSTER,
+    type: isIP(address.host) ? 'STATIC' : 'STRICT_DNS',
+    dns_lookup_family: 'V4_PREFERRED',
+    connect_timeout: duration(1000),
+    circuit_breakers: NO_CIRCUIT_BREAKERS,
+    load_assignment: {
+      cluster_name: CONTROL_PLANE_CLUSTER,
+      endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }],
+    },
+    typed_extension_protocol_options: {
+      [HTTP_OPTIONS]: pack(HTTP_OPTIONS, {
+        explicit_http_config: { http2_protocol_options: { connection_keepalive } },
+      }),
+    },
+  };
+}
+
+function controlPlaneApi(api_type: 'GRPC' | 'DELTA_GRPC'): ApiConfigSource {
+  // The default pause grows to 30 s, in which a restarted control plane could publish no pod.
+  const retry_policy = { retry_back_off: { base_interval: duration(100), max_interval: duration(500) } };
+  return {
+    api_type,
+    transport_api_version: 'V3',
+    set_node_on_first_message_only: true,
+    grpc_services: [{ envoy_grpc: { cluster_name: CONTROL_PLANE_CLUSTER, retry_policy } }],
+  };
+}
+
+const RUNTIME = {
+  fields: {
+    // Otherwise each hook stream ends in a reset, and Node drops a connection that has had about 1,000.
+    'envoy.reloadable_features.ext_proc_graceful_grpc_close': { boolValue: true },
+    // Templates are UTF-8, as in Go, and the route table bounds their size.
+    'envoy.reloadable_features.re2_use_latin1_mode': { boolValue: false },
+    're2.max_program_size.error_level': { numberValue: 1_000_000 },
+  },
+};
+
+/** The file that starts an Envoy, in its JSON form. All else comes from the control plane. */
+export function bootstrap({ nodeId, xdsAddress, adminAddress }: BootstrapOptions): object {
+  const bytes = encode(BOOTSTRAP, {
+    node: { id: nodeId, cluster: 'fission-router' },
+    admin: adminAddress && { address: socketAddress(adminAddress) },
+    static_resources: { clusters: [controlPlaneCluster(xdsAddress)] },
+    dynamic_resources: {
+      ads_config: controlPlaneApi('DELTA_GRPC'),
+      cds_config: FROM_ADS,
+      lds_config: FROM_ADS,
+    },
+    cluster_manager: { load_stats_config: controlPlaneApi('GRPC'), enable_deferred_cluster_creation: true },
+    deferred_stat_options: { enable_deferred_creation_stats: true },
+    bootstrap_extensions: [
+      extension(
+        'envoy.bootstrap.internal_listener',
+        'envoy.extensions.bootstrap.internal_listener.v3.InternalListener',
+        {},
+      ),
+    ],
+    overload_manager: overloadManager(),
+    layered_runtime: { layers: [{ name: 'static', static_layer: RUNTIME }] },
+  });
+  return toJson(BOOTSTRAP, bytes) as object;
+}

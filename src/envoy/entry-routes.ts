@@ -1,0 +1,100 @@
+/** Entries as Envoy routes. These routes only match: route.lua reads the winner's record and moves on. */
+import type { HeaderMatcher } from '../generated/envoy/config/route/v3/HeaderMatcher.js';
+import type { Route } from '../generated/envoy/config/route/v3/Route.js';
+import type { Entry, Pattern, Template } from '../routing/model.js';
+import { preflightAlternatives } from '../routing/preflight.js';
+import { parameterHeader } from '../routing/template.js';
+import { pack, type Packed } from '../xds/protobuf.js';
+import { entryRecord, pathRule } from './entry-record.js';
+import { FILTERS, STEP_HEADERS } from './names.js';
+import type { DataPlaneSettings } from './settings.js';
+import { headerIs, textStruct } from './values.js';
+
+const TEMPLATE_METADATA = 'fission.template';
+
+function pathMatchers({ kind, literalPrefix, template, text }: Pattern): HeaderMatcher[] {
+  const name = STEP_HEADERS.path;
+  if (!template) return [{ name, string_match: kind === 'exact' ? { exact: text } : { prefix: text } }];
+  // The prefix spares most paths the regex.
+  return [
+    { name, string_match: { prefix: literalPrefix } },
+    { name, string_match: { safe_regex: { regex: template.regex } } },
+  ];
+}
+
+function methodMatcher(methods: readonly string[]): HeaderMatcher {
+  const match = methods.length === 1 ? { exact: methods[0] } : { safe_regex: { regex: methods.join('|') } };
+  return { name: ':method', string_match: match };
+}
+
+/** Has RE2 take out the parameters, and the rest of the path, for parameters.lua. */
+function captures(entry: Entry, template: Template): Packed {
+  const wanted = new Map(
+    template.parameters.map(({ name, regex }) => [parameterHeader(name).toLowerCase(), regex]),
+  );
+  if (template.rest && pathRule(entry) !== 'keep') wanted.set(pathRule(entry), template.rest);
+  return pack('envoy.extensions.filters.http.header_to_metadata.v3.Config', {
+    request_rules: [...wanted].map(([key, regex]) => ({
+      header: STEP_HEADERS.path,
+      on_header_present: {
+        metadata_namespace: TEMPLATE_METADATA,
+        key,
+        regex_value_rewrite: { pattern: { regex }, substitution: '=\\1' },
+      },
+    })),
+  });
+}
+
+function route(entry: Entry, conditions: HeaderMatcher[], settings: DataPlaneSettings): Route {
+  const { host, pattern, target } = entry;
+  return {
+    ...(target.kind === 'trigger' && { name: target.trigger.key }),
+    match: {
+      prefix: '',
+      headers: [
+        ...pathMatchers(pattern),
+        ...(host ? [headerIs(STEP_HEADERS.host, host)] : []),
+        ...conditions,
+      ],
+    },
+    metadata: { filter_metadata: { [FILTERS.route]: textStruct([['entry', entryRecord(entry, settings)]]) } },
+    // Reached only if a script fails.
+    direct_response: { status: 500 },
+    ...(pattern.template && {
+      typed_per_filter_config: { [FILTERS.capture]: captures(entry, pattern.template) },
+    }),
+  };
+}
+
+/** Whether some request could match both, going by hosts and literal text alone. */
+function mayOverlap(a: Entry, b: Entry): boolean {
+  const reaches = ({ pattern }: Entry, other: Entry): boolean =>
+    pattern.kind === 'exact' && !pattern.template
+      ? pattern.text === other.pattern.literalPrefix
+      : other.pattern.literalPrefix.startsWith(pattern.literalPrefix);
+  return (!a.host || !b.host || a.host === b.host) && (reaches(a, b) || reaches(b, a));
+}
+
+/**
+ * The routes for entries in order of precedence. Lua answers 405 when the winner lacks the method. So only an
+ * entry that a later one could stand in for matches on the method, and it comes again at the end without.
+ */
+export function entryRoutes(entries: readonly Entry[], settings: DataPlaneSettings): Route[] {
+  const routes: Route[] = [];
+  const lastResorts: Route[] = [];
+  entries.forEach((entry, index) => {
+    const { methods } = entry;
+    if (methods === 'any' || !entries.some((later, at) => at > index && mayOverlap(entry, later))) {
+      routes.push(route(entry, [], settings));
+      return;
+    }
+    for (const alternative of preflightAlternatives(entries, index)) {
+      const asksFor = headerIs('access-control-request-method', alternative.method);
+      const hasOrigin = { name: 'origin', string_match: { safe_regex: { regex: '.+' } } };
+      routes.push(route(alternative.entry, [methodMatcher(['OPTIONS']), hasOrigin, asksFor], settings));
+    }
+    if (methods.length > 0) routes.push(route(entry, [methodMatcher(methods)], settings));
+    lastResorts.push(route(entry, [], settings));
+  });
+  return [...routes, ...lastResorts];
+}

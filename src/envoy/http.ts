@@ -1,0 +1,56 @@
+/** What all three listeners share: HTTP as Go's server speaks it, with nothing of Envoy's showing. */
+import type { HeaderMutation } from '../generated/envoy/config/common/mutation_rules/v3/HeaderMutation.js';
+import type { Http1ProtocolOptions } from '../generated/envoy/config/core/v3/Http1ProtocolOptions.js';
+import type { FilterChain } from '../generated/envoy/config/listener/v3/FilterChain.js';
+import type { HttpConnectionManager } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
+import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import { localReplies } from './local-replies.js';
+import { STEP_HEADERS } from './names.js';
+import { duration, extension, setHeader } from './values.js';
+
+export const HEADER_LIMITS = { kibibytes: 1024, count: 2000 };
+
+export const HTTP1: Http1ProtocolOptions = { header_key_format: { proper_case_words: {} } };
+
+export function routerFilter(upstream_http_filters: HttpFilter[] = []): HttpFilter {
+  return extension('envoy.filters.http.router', 'envoy.extensions.filters.http.router.v3.Router', {
+    suppress_envoy_headers: true,
+    dynamic_stats: { value: false },
+    upstream_http_filters,
+  });
+}
+
+/** `mutations` run before the first route is matched, which is what fixes the filters that a request meets. */
+export function httpFilterChain(
+  name: string,
+  mutations: HeaderMutation[],
+  manager: HttpConnectionManager,
+): FilterChain {
+  const keepProto = { append: setHeader(STEP_HEADERS.proto, '%REQ(x-forwarded-proto)%') };
+  const early = extension(
+    'envoy.http.early_header_mutation.header_mutation',
+    'envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation',
+    { mutations: [...mutations, keepProto] },
+  );
+  const filter = extension(
+    'envoy.filters.network.http_connection_manager',
+    'envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager',
+    {
+      stat_prefix: name,
+      codec_type: 'HTTP1',
+      http_protocol_options: { ...HTTP1, accept_http_10: true, default_host_for_http_10: 'localhost' },
+      max_request_headers_kb: { value: HEADER_LIMITS.kibibytes },
+      common_http_protocol_options: { max_headers_count: { value: HEADER_LIMITS.count } },
+      server_header_transformation: 'PASS_THROUGH',
+      generate_request_id: { value: false },
+      normalize_path: { value: false },
+      path_with_escaped_slashes_action: 'KEEP_UNCHANGED',
+      stream_idle_timeout: duration(0),
+      upgrade_configs: [{ upgrade_type: 'websocket' }],
+      early_header_mutation_extensions: [early],
+      local_reply_config: localReplies(),
+      ...manager,
+    },
+  );
+  return { filters: [filter] };
+}

@@ -1,0 +1,65 @@
+/** Envoy's own failures, put in Fission's terms. envoy/lib/errors.lua renders them. */
+import { HEADERS } from '../activator/protocol.js';
+import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
+import type { LocalReplyConfig } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/LocalReplyConfig.js';
+import type { ResponseMapper } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
+import { PLAIN_TEXT } from './router-replies.js';
+import { extension, setHeader } from './values.js';
+
+function flagged(...flags: string[]): AccessLogFilter {
+  return { response_flag_filter: { flags } };
+}
+
+function where(expression: string): AccessLogFilter {
+  const type = 'envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter';
+  return { extension_filter: extension('envoy.access_loggers.extension_filters.cel', type, { expression }) };
+}
+
+function proxyError(filter: AccessLogFilter, reason: string, message: string): ResponseMapper {
+  return { filter, headers_to_add: [setHeader(HEADERS.error, reason)], body: { inline_string: message } };
+}
+
+function refusal(filter: AccessLogFilter, message: string): ResponseMapper {
+  return {
+    filter,
+    body_format_override: {
+      text_format_source: { inline_string: `%RESPONSE_CODE% ${message}` },
+      content_type: PLAIN_TEXT,
+    },
+  };
+}
+
+const NO_RETRY = 'and the request could not be retried; its body may exceed FISSION_ENVOY_RETRY_BUFFER_BYTES';
+
+export function localReplies(): LocalReplyConfig {
+  return {
+    mappers: [
+      proxyError(
+        flagged('UMSDR'),
+        'function_timeout',
+        'the function did not answer within its functionTimeout',
+      ),
+      proxyError(flagged('SI'), 'stream_idle', 'the function sent nothing within its streaming idle timeout'),
+      proxyError(
+        flagged('DT'),
+        'stream_max_duration',
+        'the function did not answer within its streaming maximum duration',
+      ),
+      proxyError(
+        flagged('UC', 'UR', 'UPE', 'LR'),
+        'function_error',
+        'the function closed the connection, or did not speak HTTP',
+      ),
+      proxyError(
+        where("upstream.transport_failure_reason.contains('refused')"),
+        'connection_refused',
+        `the pod refused the connection, ${NO_RETRY}`,
+      ),
+      proxyError(flagged('UF', 'URX', 'UO'), 'dial_error', `the pod could not be dialled, ${NO_RETRY}`),
+      proxyError(flagged('NC', 'UH'), 'executor_unavailable', 'the function has no address'),
+      refusal(where('response.code == 431'), 'Request Header Fields Too Large'),
+      refusal(flagged('NR'), 'page not found\n'),
+      refusal(flagged('DPE', 'IH'), 'Bad Request'),
+    ],
+  };
+}

@@ -1,0 +1,34 @@
+import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import type { ListenerName } from '../routing/model.js';
+import { luaScript } from './lua.js';
+import { FILTERS } from './names.js';
+import type { DataPlaneSettings } from './settings.js';
+import { traceScriptSettings } from './tracing.js';
+import { extension } from './values.js';
+
+const LUA = 'envoy.extensions.filters.http.lua.v3.Lua';
+
+/** The filters that match a request and prepare it for its function. */
+export function routingFilters(listener: ListenerName, settings: DataPlaneSettings): HttpFilter[] {
+  const scriptSettings = {
+    internal: listener === 'internal',
+    use_encoded_path: settings.useEncodedPath,
+    structured_errors: settings.structuredErrors,
+    debug: settings.debug,
+    access_log: settings.observation.accessLog,
+    ...traceScriptSettings(settings),
+  };
+  const clear_route_cache = { value: false };
+  return [
+    extension(FILTERS.route, LUA, {
+      clear_route_cache,
+      default_source_code: luaScript('route', scriptSettings),
+    }),
+    // Routes with a template bring their own rules.
+    extension(FILTERS.capture, 'envoy.extensions.filters.http.header_to_metadata.v3.Config', {}),
+    extension(FILTERS.parameters, LUA, {
+      clear_route_cache,
+      source_codes: { parameters: luaScript('parameters', scriptSettings) },
+    }),
+  ];
+}
