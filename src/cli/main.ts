@@ -1,1 +1,82 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, Option } from 'commander';
+import { UserError } from '../errors.js';
+import { packageFile } from '../package-files.js';
+import { DEFAULT_PORTS, hostPort, httpUrl, internalPort, port } from './arguments.js';
+import type { BootstrapFlags } from './commands/bootstrap.js';
+import type { DevFlags } from './commands/dev.js';
+import type { ServeFlags } from './commands/serve.js';
+import { addInspectionCommands } from './inspection-commands.js';
+import { Environment } from './settings/environment.js';
+import { addSwapCommands } from './swap-commands.js';
+
+const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as {
+  version: string;
+  description: string;
+};
+const env = new Environment(process.env);
+// Each command loads its own modules, which keeps the quick ones quick.
+const program = new Command('fission-envoy').description(description).version(version);
+
+function routerCommand(name: string): Command {
+  return program
+    .command(name)
+    .option('--routerPort <port>', 'the port for triggers', port, DEFAULT_PORTS.routerPort)
+    .option(
+      '--routerInternalPort <port>',
+      'the port for /fission-function/',
+      internalPort,
+      DEFAULT_PORTS.routerInternalPort,
+    )
+    .option('--no-envoy', 'leave Envoy for someone else to run; see `bootstrap`')
+    .option(
+      '--xds-addr <host:port>',
+      'where Envoy reaches the control plane (default: a free loopback port)',
+      hostPort,
+    )
+    .option('--xds-insecure', 'allow --xds-addr beyond loopback without TLS');
+}
+
+routerCommand('serve')
+  .description("route requests to Fission's functions")
+  .option('--specs <dir>', 'read a folder of spec files instead of Kubernetes')
+  .option('--kubeconfig <file>', "the cluster to read (default: KUBECONFIG, or the pod's own account)")
+  .addOption(
+    new Option('--executorUrl <url>', "Fission's executor")
+      .argParser(httpUrl)
+      .default(new URL('http://executor.fission'), 'http://executor.fission'),
+  )
+  .option(
+    '--sidecar-admin-addr <host:port>',
+    'with --no-envoy: the admin port of an Envoy to drain and stop on exit',
+    hostPort,
+  )
+  .action(async (flags: ServeFlags) => (await import('./commands/serve.js')).serve(flags, env));
+
+routerCommand('dev')
+  .description('serve a folder of spec files on loopback, running functions as local processes')
+  .argument('[dir]', 'the folder', '.')
+  .action(async (folder: string, flags: DevFlags) =>
+    (await import('./commands/dev.js')).dev(folder, flags, env),
+  );
+
+program
+  .command('bootstrap')
+  .description('print the configuration file for an Envoy that someone else runs')
+  .requiredOption('--xds-addr <host:port>', 'where Envoy reaches the control plane', hostPort)
+  .option('--envoy-admin-addr <host:port>', "Envoy's admin port (default: none)", hostPort)
+  .action(async (flags: BootstrapFlags) => (await import('./commands/bootstrap.js')).printBootstrap(flags));
+
+addInspectionCommands(program, env);
+addSwapCommands(program, env);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  process.stderr.write(`fission-envoy: ${error.message}\n`);
+  process.exitCode = 1;
+}
+// Once the output is flushed, nothing that a failed start left open may keep the process alive.
+process.stdout.write('', () => process.exit());

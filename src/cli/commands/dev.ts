@@ -1,0 +1,41 @@
+import { randomBytes } from 'node:crypto';
+import { formatHostPort } from '../../host-port.js';
+import { startLocalExecutor } from '../../local/executor/local-executor.js';
+import { SpecSource } from '../../sources/specs/spec-source.js';
+import { welcome } from '../welcome.js';
+import { runRouter, type EnvoyFlags } from '../router.js';
+import type { Environment } from '../settings/environment.js';
+import { readLogger } from '../settings/process.js';
+import { readControlPlaneSettings, readDataPlaneSettings, type RouterPorts } from '../settings/router.js';
+
+const LOOPBACK = '127.0.0.1';
+
+export type DevFlags = EnvoyFlags & RouterPorts;
+
+export async function dev(folder: string, flags: DevFlags, env: Environment): Promise<void> {
+  const log = readLogger(env);
+  const dataPlane = readDataPlaneSettings(env, flags, LOOPBACK);
+  const metricsAddress = env.address('METRICS_ADDR', LOOPBACK) ?? { host: LOOPBACK, port: 0 };
+  // The local executor runs the commands that it is sent, so it always checks signatures.
+  const secret = env.text('FISSION_INTERNAL_AUTH_SECRET') ?? randomBytes(32).toString('hex');
+  const executor = await startLocalExecutor({ folder, secret }, log);
+  try {
+    const settings = readControlPlaneSettings(env, dataPlane, new URL(executor.url));
+    await runRouter(
+      {
+        env,
+        flags,
+        settings: { ...settings, executor: { ...settings.executor, secret } },
+        metricsAddress,
+        source: new SpecSource(folder, log),
+        onReady: ({ table }, statusUrl) =>
+          process.stdout.write(
+            welcome([...table.verdicts()], `http://${formatHostPort(dataPlane.addresses.public)}`, statusUrl),
+          ),
+      },
+      log,
+    );
+  } finally {
+    await executor.stop();
+  }
+}

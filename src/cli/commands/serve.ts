@@ -1,0 +1,41 @@
+import { SpecSource } from '../../sources/specs/spec-source.js';
+import { runRouter, type EnvoyFlags } from '../router.js';
+import type { Environment } from '../settings/environment.js';
+import { readLogger } from '../settings/process.js';
+import {
+  anyHost,
+  readControlPlaneSettings,
+  readDataPlaneSettings,
+  type RouterPorts,
+} from '../settings/router.js';
+
+export interface ServeFlags extends EnvoyFlags, RouterPorts {
+  specs?: string;
+  kubeconfig?: string;
+  executorUrl: URL;
+}
+
+export async function serve(flags: ServeFlags, env: Environment): Promise<void> {
+  const log = readLogger(env);
+  const settings = readControlPlaneSettings(
+    env,
+    readDataPlaneSettings(env, flags, anyHost()),
+    flags.executorUrl,
+  );
+  const metricsAddress = env.address('METRICS_ADDR', anyHost()) ?? { host: anyHost(), port: 8080 };
+  const common = { env, flags, settings, metricsAddress };
+  if (flags.specs !== undefined)
+    return runRouter({ ...common, source: new SpecSource(flags.specs, log) }, log);
+
+  const { connectCluster } = await import('../cluster.js');
+  const cluster = connectCluster({ kubeconfig: flags.kubeconfig, env }, log);
+  return runRouter(
+    {
+      ...common,
+      source: cluster.source,
+      watches: () => cluster.watches(),
+      onVerdict: (verdict) => cluster.reportVerdict(verdict),
+    },
+    log,
+  );
+}

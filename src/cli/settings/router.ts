@@ -1,0 +1,97 @@
+import { isIP } from 'node:net';
+import os from 'node:os';
+import type { DialSettings } from '../../activator/context.js';
+import type { ControlPlaneSettings } from '../../control-plane/control-plane.js';
+import type { DataPlaneSettings } from '../../envoy/settings.js';
+import { UserError } from '../../errors.js';
+import { parseDuration } from '../../fission/duration.js';
+import type { Environment } from './environment.js';
+import { readObservationSettings } from './observation.js';
+
+export interface RouterPorts {
+  routerPort: number;
+  routerInternalPort: number;
+}
+
+/** Every interface, with IPv6 if the machine has it, as Go's `:PORT` is. */
+export function anyHost(): string {
+  const addresses = Object.values(os.networkInterfaces()).flat();
+  return addresses.some((address) => address?.family === 'IPv6') ? '::' : '0.0.0.0';
+}
+
+function readDial(env: Environment): DialSettings {
+  return {
+    timeoutMs: env.milliseconds('ROUTER_ROUND_TRIP_TIMEOUT', 50),
+    exponent: env.integer('ROUTER_ROUNDTRIP_TIMEOUT_EXPONENT', 2, 1),
+    attempts: env.integer('ROUTER_ROUND_TRIP_MAX_RETRIES', 10, 1),
+    attemptsPerAddress: Math.max(
+      1,
+      env.integer(['ROUTER_SVC_ADDRESS_MAX_RETRIES', 'ROUTER_ROUND_TRIP_SVC_ADDRESS_MAX_RETRIES'], 5),
+    ),
+  };
+}
+
+function readLookupTimeoutMs(env: Environment): number {
+  const names = ['ROUTER_SVC_ADDRESS_UPDATE_TIMEOUT', 'ROUTER_ROUND_TRIP_SVC_ADDRESS_UPDATE_TIMEOUT'];
+  // The chart of 2018 wrote a bare number of seconds.
+  const parse = (text: string): number | undefined => {
+    const milliseconds = parseDuration(/^\d+$/.test(text) ? `${text}s` : text) ?? 0;
+    return milliseconds >= 1 ? milliseconds : undefined;
+  };
+  return env.read(names, 'a duration of 1ms or more, such as 30s', parse) ?? 30_000;
+}
+
+/** `host` is where the listeners bind unless FISSION_ENVOY_HOST says otherwise. */
+export function readDataPlaneSettings(env: Environment, ports: RouterPorts, host: string): DataPlaneSettings {
+  if (ports.routerPort === ports.routerInternalPort) {
+    throw new UserError(
+      `--routerPort and --routerInternalPort are both ${ports.routerPort}, but must differ.`,
+    );
+  }
+  const bound =
+    env.read('FISSION_ENVOY_HOST', 'an IP address', (text) => (isIP(text) ? text : undefined)) ?? host;
+  const version = (text: string): string | undefined => (/^[\w.+-]{1,64}$/.test(text) ? text : undefined);
+  return {
+    addresses: {
+      public: { host: bound, port: ports.routerPort },
+      internal: { host: bound, port: ports.routerInternalPort },
+    },
+    dial: readDial(env),
+    tcpKeepAliveMs: env.milliseconds('ROUTER_ROUND_TRIP_KEEP_ALIVE_TIME', 30_000, 0),
+    reuseConnections: !env.flag('ROUTER_ROUND_TRIP_DISABLE_KEEP_ALIVE', false),
+    retryBufferBytes: env.integer('FISSION_ENVOY_RETRY_BUFFER_BYTES', 1024 * 1024, 1024),
+    streamIdleMs: env.milliseconds('ROUTER_STREAM_IDLE_TIMEOUT', 60_000),
+    sliceCache: env.choice('ROUTER_ENDPOINTSLICE_CACHE_MODE', ['on', 'off'], 'on') === 'on',
+    useEncodedPath: env.flag('USE_ENCODED_PATH', false),
+    structuredErrors: env.flag('ROUTER_STRUCTURED_ERRORS', true),
+    debug: env.flag('DEBUG_ENV', false),
+    sampleRatio: 0.1,
+    observation: readObservationSettings(env),
+    fissionVersion:
+      env.read('FISSION_ENVOY_FISSION_VERSION', 'a version such as v1.27.0', version) ?? 'v1.27.0',
+  };
+}
+
+export function readControlPlaneSettings(
+  env: Environment,
+  dataPlane: DataPlaneSettings,
+  executorUrl: URL,
+): ControlPlaneSettings {
+  return {
+    dataPlane,
+    activator: {
+      dial: dataPlane.dial,
+      sliceCache: dataPlane.sliceCache,
+      endpointBalancing: env.flag('ROUTER_ENDPOINTSLICE_ENDPOINT_LB', false),
+      lookupTimeoutMs: readLookupTimeoutMs(env),
+      queueTimeoutMs: env.milliseconds('FISSION_ENVOY_QUEUE_TIMEOUT', 15_000),
+      queueLength: env.integer('FISSION_ENVOY_QUEUE_LENGTH', 10_000, 1),
+      heldLimit: env.integer('FISSION_ENVOY_HELD_LIMIT', 20_000, 1),
+    },
+    executor: {
+      url: executorUrl,
+      secret: env.text('FISSION_INTERNAL_AUTH_SECRET'),
+      untapTimeoutMs: env.milliseconds('ROUTER_UNTAP_SERVICE_TIMEOUT', 3_600_000),
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import type { Server } from '@grpc/grpc-js';
+import type { ControlPlane } from '../control-plane/control-plane.js';
+import type { HostPort } from '../host-port.js';
+import type { WatchState } from '../kubernetes/list-watch.js';
+import type { EnvoyAdmin } from '../local/envoy-admin.js';
+import type { Logger } from '../telemetry/logger.js';
+import { startMetricsServer } from '../telemetry/metrics-server.js';
+import type { Environment } from './settings/environment.js';
+
+export interface TelemetryOptions {
+  env: Environment;
+  address: HostPort;
+  plane: ControlPlane;
+  /** Absent until Envoy has started, and for an Envoy that is neither our child nor our sidecar. */
+  admin: () => EnvoyAdmin | undefined;
+  watches: () => WatchState[];
+  log: Logger;
+}
+
+export interface Telemetry {
+  services: { addTo(server: Server): void }[];
+  stop(): Promise<void>;
+}
+
+export async function startTelemetry({ address }: TelemetryOptions): Promise<Telemetry> {
+  return { services: [], ...(await startMetricsServer(address)) };
+}

@@ -1,0 +1,49 @@
+import type { Clusters, ClusterSpec } from '../activator/context.js';
+import { clusterResources } from '../envoy/clusters.js';
+import type { DataPlaneSettings } from '../envoy/settings.js';
+import type { AdsServer } from '../xds/ads-server.js';
+import type { ResourceCache } from '../xds/cache.js';
+import type { ResourceId } from '../xds/resource.js';
+
+/** Long enough for Envoy to find a restarted control plane. A request sent on too early only comes back. */
+const DELIVERY_TIMEOUT_MS = 2000;
+
+/** Gives the activator's clusters to Envoy. */
+export class ClusterPublisher implements Clusters {
+  /** A burst of callers for one pod shares one wait. */
+  private readonly waits = new Map<string, Map<string | undefined, Promise<void>>>();
+
+  constructor(
+    private readonly cache: ResourceCache,
+    private readonly ads: AdsServer,
+    private readonly settings: DataPlaneSettings,
+  ) {}
+
+  put(spec: ClusterSpec): void {
+    this.waits.delete(spec.name);
+    this.cache.update(clusterResources(spec, this.settings));
+  }
+
+  remove(name: string): void {
+    this.waits.delete(name);
+    this.cache.update([], this.idsOf(name));
+  }
+
+  delivered(name: string, envoy?: string): Promise<void> {
+    const waits = this.waits.get(name) ?? new Map<string | undefined, Promise<void>>();
+    let wait = waits.get(envoy);
+    if (!wait) {
+      wait = this.ads.answered(this.idsOf(name), { envoy, timeoutMs: DELIVERY_TIMEOUT_MS }).then(() => {
+        waits.delete(envoy);
+        if (waits.size === 0 && this.waits.get(name) === waits) this.waits.delete(name);
+      });
+      this.waits.set(name, waits.set(envoy, wait));
+    }
+    return wait;
+  }
+
+  private idsOf(name: string): ResourceId[] {
+    const endpoints: ResourceId = { type: 'endpoints', name };
+    return [{ type: 'cluster', name }, ...(this.cache.get(endpoints) ? [endpoints] : [])];
+  }
+}

@@ -1,0 +1,82 @@
+import type { Server } from '@grpc/grpc-js';
+import { Activator } from '../activator/activator.js';
+import type { ActivatorSettings } from '../activator/context.js';
+import { Hook } from '../activator/hook.js';
+import { systemNetwork } from '../activator/network.js';
+import { upstreamInVersion } from '../envoy/clusters.js';
+import type { DataPlaneSettings } from '../envoy/settings.js';
+import { ExecutorClient, type ExecutorSettings } from '../fission/executor-client.js';
+import type { Problem } from '../fission/objects.js';
+import { RouteTable } from '../routing/route-table.js';
+import type { Changes } from '../sources/source.js';
+import type { Logger } from '../telemetry/logger.js';
+import { AdsServer } from '../xds/ads-server.js';
+import { ResourceCache } from '../xds/cache.js';
+import { LoadServer } from '../xds/load-server.js';
+import { ClusterPublisher } from './cluster-publisher.js';
+import { RoutePublisher } from './route-publisher.js';
+
+export interface ControlPlaneSettings {
+  dataPlane: DataPlaneSettings;
+  activator: ActivatorSettings;
+  executor: ExecutorSettings;
+}
+
+/** Joins the parts: Fission's objects go in at `apply`, and Envoy talks to `services`. */
+export class ControlPlane {
+  readonly table = new RouteTable({});
+  readonly ads: AdsServer;
+  readonly executor: ExecutorClient;
+  readonly activator: Activator;
+  readonly routes: RoutePublisher;
+  readonly services: { addTo(server: Server): void }[];
+  /** What the source could not read, by file or object. */
+  readonly problems = new Map<string, Problem[]>();
+  private readonly loads = new LoadServer();
+
+  constructor(settings: ControlPlaneSettings, log: Logger) {
+    const cache = new ResourceCache();
+    this.ads = new AdsServer(cache, log);
+    this.routes = new RoutePublisher(this.table, cache, this.ads, settings.dataPlane);
+    this.executor = new ExecutorClient(settings.executor, log);
+    this.activator = new Activator({
+      settings: settings.activator,
+      executor: this.executor,
+      clusters: new ClusterPublisher(cache, this.ads, settings.dataPlane),
+      network: systemNetwork,
+      log,
+    });
+
+    this.loads.on('report', (report) => this.activator.note(report));
+    this.activator.on('awaitingLoad', (awaiting) => this.loads.setEager(awaiting));
+    this.ads.on('disconnected', (envoy) => this.activator.forget(envoy));
+    // After a restart, a waiting request can reach the hook before Envoy has said which pods it has.
+    const adopted = new Promise<void>((resolve) => {
+      this.ads.on('holding', (_envoy, type, versions) => {
+        if (type !== 'cluster') return;
+        this.activator.adopt(
+          new Map([...versions].map(([name, version]) => [name, upstreamInVersion(version)])),
+        );
+        resolve();
+      });
+    });
+    this.services = [this.ads, this.loads, new Hook(this.activator, adopted)];
+  }
+
+  /** The first call must bring every object: from then on, Envoy is served. */
+  apply(changes: Changes): void {
+    for (const [subject, problems] of changes.problems) {
+      if (problems.length > 0) this.problems.set(subject, problems);
+      else this.problems.delete(subject);
+    }
+    this.activator.apply(changes.functions, changes.endpoints);
+    this.routes.apply(changes);
+    this.ads.open();
+  }
+
+  close(): void {
+    this.ads.close();
+    this.loads.close();
+    this.executor.close();
+  }
+}

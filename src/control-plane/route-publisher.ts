@@ -1,0 +1,80 @@
+import { EventEmitter } from 'node:events';
+import { Configuration } from '../envoy/configuration.js';
+import type { DataPlaneSettings } from '../envoy/settings.js';
+import type { Key } from '../fission/objects.js';
+import type { Shard, TableChanges, Verdict } from '../routing/model.js';
+import type { ObjectChanges, RouteTable } from '../routing/route-table.js';
+import type { AdsServer } from '../xds/ads-server.js';
+import type { ResourceCache } from '../xds/cache.js';
+import { Trials } from './trials.js';
+
+/** Keeps Envoy's routes equal to the route table, and tells each verdict once it is true of an Envoy. */
+export class RoutePublisher extends EventEmitter<{ verdict: [Verdict] }> {
+  private readonly configuration: Configuration;
+  private readonly shards = new Map<string, Shard>();
+  private readonly unconfirmed = new Set<Key>();
+  private confirming: NodeJS.Immediate | undefined;
+  private ready = true;
+
+  constructor(
+    private readonly table: RouteTable,
+    private readonly cache: ResourceCache,
+    private readonly ads: AdsServer,
+    settings: DataPlaneSettings,
+  ) {
+    super();
+    this.configuration = new Configuration(settings);
+    cache.update(this.configuration.base());
+    const trials = new Trials(cache, ads, settings, (key, message) =>
+      this.publish(table.reject(key, message)),
+    );
+    ads.on('rejected', (envoy, { type, name }) => {
+      if (type === 'routes' && this.shards.has(name)) trials.investigate(envoy, () => this.shards.get(name));
+    });
+    ads.on('accepted', () => this.confirmSoon()).on('holding', () => this.confirmSoon());
+  }
+
+  apply(changes: ObjectChanges): void {
+    if (this.configuration.noteFunctions(changes.functions))
+      this.cache.update([this.configuration.forwarding(this.ready)]);
+    this.publish(this.table.apply(changes));
+  }
+
+  /** Has `/readyz` answer 503. */
+  goUnready(): void {
+    this.ready = false;
+    this.cache.update([this.configuration.forwarding(false)]);
+  }
+
+  private publish({ shards, verdicts }: TableChanges): void {
+    const { set, remove } = this.configuration.shards(shards);
+    this.cache.update(set, remove);
+    for (const name of shards.public.removed) this.shards.delete(name);
+    for (const shard of shards.public.changed) this.shards.set(shard.name, shard);
+    for (const [key, verdict] of verdicts) {
+      this.unconfirmed.delete(key);
+      if (verdict?.reason === 'RouteAdmitted') this.unconfirmed.add(key);
+      else if (verdict) this.emit('verdict', verdict);
+    }
+    this.confirmSoon();
+  }
+
+  private confirmSoon(): void {
+    if (this.unconfirmed.size > 0) this.confirming ??= setImmediate(() => this.confirm());
+  }
+
+  /** One Envoy is enough, so that a stuck one keeps no trigger from becoming ready. */
+  private confirm(): void {
+    this.confirming = undefined;
+    for (const { id } of this.ads.envoys()) {
+      const holds = (name: string): boolean => this.ads.holds({ type: 'routes', name }, id);
+      if (!holds('public') || !this.ads.holds({ type: 'listener', name: 'public' }, id)) continue;
+      for (const key of this.unconfirmed) {
+        const verdict = this.table.verdictOf(key);
+        if (!verdict || !this.table.shardsOf(key).every(holds)) continue;
+        this.unconfirmed.delete(key);
+        this.emit('verdict', verdict);
+      }
+    }
+  }
+}

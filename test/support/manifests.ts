@@ -1,0 +1,27 @@
+/** Fission's objects, as a user would write them. */
+
+export function fn(name, { type = 'poolmgr', ...spec } = {}, metadata = {}) {
+  return {
+    apiVersion: 'fission.io/v1',
+    kind: 'Function',
+    metadata: { name, ...metadata },
+    spec: { InvokeStrategy: { ExecutionStrategy: { ExecutorType: type } }, ...spec },
+  };
+}
+
+/** A GET of `/name` for the function of that name, unless `spec` says otherwise. */
+export function trigger(name, spec = {}, metadata = {}) {
+  return {
+    apiVersion: 'fission.io/v1',
+    kind: 'HTTPTrigger',
+    metadata: { name, ...metadata },
+    spec: { relativeurl: `/${name}`, methods: ['GET'], functionref: { type: 'name', name }, ...spec },
+  };
+}
+
+/** A function, and a trigger for GET and POST at `/name`. */
+export function served(name, spec = {}, metadata = {}) {
+  return [fn(name, spec, metadata), trigger(name, { methods: ['GET', 'POST'] })];
+}
+
+export const STRICT = { annotations: { 'fission.io/concurrency-enforcement': 'strict' } };
