@@ -152,11 +152,14 @@ export class CountedPool extends PodPool {
     // It also mends the executor's count of pods, which a lost pod leaves too high.
     if (this.inVain === 'ensureCapacity' && this.asking === 0) return 'getServiceForFunction';
     if (all.some(isPromising)) return 'ensureCapacity';
-    const givesPods = this.context.executorGives === 'pods';
-    if (this.asking === 0)
-      return givesPods && all.length > 0 && this.inVain ? 'ensureCapacity' : 'getServiceForFunction';
+    if (this.asking === 0) {
+      const handsOutDeadPod = this.inVain && all.some(({ target }) => isIP(target.host));
+      return handsOutDeadPod ? 'ensureCapacity' : 'getServiceForFunction';
+    }
     const waitedMs = performance.now() - (this.queue.head?.since ?? Infinity);
-    return givesPods && waitedMs >= FIRST_POD_HEAD_START_MS ? 'ensureCapacity' : undefined;
+    return this.context.executorGives === 'pods' && waitedMs >= FIRST_POD_HEAD_START_MS
+      ? 'ensureCapacity'
+      : undefined;
   }
 
   private onTheirWay(): number {

@@ -45,7 +45,7 @@ export class Probe {
   }
 
   private async attempt(): Promise<void> {
-    const { network, settings } = this.context;
+    const { network, settings, log } = this.context;
     const step = stepMs(settings.dial, this.failures);
     let address: HostPort;
     try {
@@ -53,6 +53,10 @@ export class Probe {
       await network.dial(address, step);
     } catch (error) {
       if (this.cancelled) return;
+      log.debug(
+        { address: formatHostPort(this.target), limitMs: step, cause: messageOf(error) },
+        'a dial failed',
+      );
       if (++this.failures >= settings.dial.attempts) {
         this.listener.gaveUp(this.refusalFor(error));
         return;

@@ -127,8 +127,8 @@ export class SharedPool extends Pool {
   }
 
   private lookUp(): void {
-    if (this.asking === 0 && this.mayAsk)
-      this.ask('getServiceForFunction', this.context.settings.lookupTimeoutMs);
+    const patienceMs = Math.min(this.context.settings.lookupTimeoutMs, this.fn.coldStartSeconds * 1000);
+    if (this.asking === 0 && this.mayAsk) this.ask('getServiceForFunction', patienceMs);
   }
 
   private probeIsHopeful(): boolean {

@@ -1,0 +1,92 @@
+import assert from 'node:assert/strict';
+import http from 'node:http';
+import { describe, test } from 'node:test';
+import { served, STRICT } from '../support/manifests.js';
+import { Router } from '../support/router.js';
+import { until } from '../support/until.js';
+
+const objects = [served('warm'), served('cold'), served('strict', {}, STRICT)];
+
+async function start(context, { sidecar = false, ...options } = {}) {
+  const router = await Router.create({ objects, separateEnvoy: sidecar, ...options });
+  context.after(() => router.stop());
+  if (sidecar) router.options.args = ['--sidecar-admin-addr', `127.0.0.1:${router.adminPort}`];
+  await router.start();
+  await router.ready();
+  return router;
+}
+
+/** Starts a request and waits until its pod has it. */
+async function running(router, name) {
+  const reply = router.get(`/${name}?hold`);
+  const pod = await until(() => router.executor.podsOf(name).find(({ held }) => held.length > 0));
+  return { reply, pod };
+}
+
+describe('on SIGTERM', { concurrency: 2 }, () => {
+  for (const sidecar of [false, true]) {
+    test(`held and running requests finish, slots go back, and Envoy ends (${sidecar ? 'sidecar' : 'child'})`, async (context) => {
+      const router = await start(context, { sidecar });
+      const { executor } = router;
+      await router.get('/warm');
+      const calls = [await running(router, 'warm'), await running(router, 'strict')];
+      const resume = executor.pause('cold');
+      const held = router.get('/cold');
+      await until(() => executor.callsFor('cold').length > 0);
+
+      const exited = router.process.stop();
+      await until(async () => (await router.get('/readyz')).error === 'ECONNREFUSED');
+      resume();
+      assert.equal((await held).status, 200);
+      assert.ok(router.process.alive);
+      for (const { pod, reply } of calls) {
+        pod.release();
+        assert.equal((await reply).status, 200);
+      }
+      assert.equal(await exited, 0);
+      assert.deepEqual(
+        ['warm', 'cold', 'strict'].map((name) => executor.slotsTaken(name)),
+        [0, 0, 0],
+      );
+      if (sidecar) assert.equal(await router.envoy.exited, 0);
+      else
+        assert.throws(() => process.kill(router.process.logs.find(({ pid }) => pid).pid, 0), {
+          code: 'ESRCH',
+        });
+    });
+  }
+
+  test('during the delay the router is unready but serves, and sheds its connections', async (context) => {
+    const router = await start(context, { env: { FISSION_ENVOY_SHUTDOWN_DELAY: '1m' } });
+    const agent = new http.Agent({ keepAlive: true });
+    context.after(() => agent.destroy());
+    void router.process.stop();
+    await router.serves('/readyz', 503);
+    assert.equal((await router.get('/router-healthz')).status, 200);
+    assert.equal((await router.get('/cold')).status, 200);
+    const { headers } = await until(async () => {
+      const reply = await router.get('/cold', { agent });
+      return reply.headers.connection === 'close' && reply;
+    });
+    assert.deepEqual(
+      Object.keys(headers).filter((name) => name.includes('envoy')),
+      [],
+    );
+  });
+
+  test('a request that outlasts the timeout is cut, and its slot still goes back', async (context) => {
+    const router = await start(context, { env: { GRACEFUL_SHUTDOWN_TIMEOUT: '200ms' } });
+    const { reply } = await running(router, 'strict');
+    assert.equal(await router.process.stop(), 0);
+    assert.ok((await reply).error);
+    assert.equal(router.executor.slotsTaken('strict'), 0);
+  });
+
+  test("someone else's Envoy is left ready and serving", async (context) => {
+    const router = await start(context, { separateEnvoy: true });
+    await router.get('/warm');
+    assert.equal(await router.process.stop(), 0);
+    assert.equal((await router.get('/readyz')).status, 200);
+    assert.equal((await router.get('/warm')).status, 200);
+  });
+});
