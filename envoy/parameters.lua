@@ -15,7 +15,7 @@ function envoy_on_request(handle)
     local value = paths.bytes_of(marked:sub(2))
     if name == "rest" or name == "slash-rest" then
       remove_prefix(headers, value, name == "rest")
-    elseif value:find("[%z\r\n]") then
+    elseif value:find("[%z\1-\8\10-\31\127]") then
       return forward(handle, headers, "bad-request")
     else
       headers:replace(name, value)

@@ -8,12 +8,16 @@ local memo = require("lib.memo")
 local observe = require("lib.observe")
 local paths = require("lib.paths")
 local request_headers = require("lib.request-headers")
+local response_headers = require("lib.response-headers")
 local settings = require("settings")
 local shard_for = require("lib.directory")
 local trace = require("lib.trace")
 
--- header_to_metadata, which takes a template's parameters out, reads no longer value.
+-- header_to_metadata, which takes a template's parameters out, drops a value of 8 KiB.
 local LONGEST_TEMPLATE_PATH = 8191
+
+-- What src/envoy/http.ts has Envoy put in for an HTTP/1.0 request without a Host.
+local NO_HOST = "no_host"
 
 local host_of = memo(function(authority)
   return (authority:lower():gsub(":%d*$", ""))
@@ -67,6 +71,9 @@ function envoy_on_request(handle)
   request_headers.identify(headers)
 
   local target, authority = headers:get(":path") or "", headers:get(":authority")
+  if authority == NO_HOST then
+    authority = ""
+  end
   local sent, query = paths.split(target)
   local is_plain = paths.is_plain(sent)
   local path = is_plain and sent or paths.for_matching(sent)
@@ -75,6 +82,9 @@ function envoy_on_request(handle)
   local backend = not reply and pick(entry) or nil
   observe.request(handle, info, entry, backend, reply)
   if reply then
+    if settings.internal and reply == "forbidden" then
+      headers:remove("x-fission-request-id")
+    end
     return forward(handle, headers, reply)
   end
 
@@ -100,19 +110,31 @@ function envoy_on_request(handle)
 end
 
 function envoy_on_response(handle)
-  local error_reason = errors.rewrite(handle)
+  -- There are none if Envoy could not read the request.
+  if not handle:requestHeaders() then
+    return
+  end
+  local found = response_headers.survey(handle:headers())
+  local error_reason = found.error and errors.rewrite(handle, found.error, found.status)
+  local missing_type = not error_reason and response_headers.missing_type(handle, found)
   local request, response = handle:requestHeaders(), handle:headers()
   observe.response(handle, response, error_reason)
+  response_headers.strip(response, found)
   local id = request:get("x-fission-request-id")
   if id then
     response:replace("x-fission-request-id", id)
   end
-  if response:get(":status") == "101" then
+  if found.status == "101" then
     return
   end
-  cors.finish(handle, request, response, settings.internal)
-  cors.vary(response)
-  if not response:get("x-content-type-options") then
+  if missing_type then
+    response:add("content-type", missing_type)
+  end
+  local allows_any_origin = cors.finish(handle, request, response, found.cors, settings.internal)
+  if not allows_any_origin and not found.varies_by_origin then
+    response:add("vary", "Origin")
+  end
+  if not found.type_options then
     response:add("x-content-type-options", "nosniff")
   end
 end

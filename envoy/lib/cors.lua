@@ -36,39 +36,22 @@ function cors.remember(info, entry, granted)
   end
 end
 
-local function strip(headers)
-  local names = {}
-  for name in pairs(headers) do
-    if name:find("^access%-control%-") then
-      names[#names + 1] = name
+-- `own` names the function's Access-Control-* headers, if it sent any. Returns whether any origin is allowed.
+function cors.finish(handle, request, response, own, strip_always)
+  if not own and not request:get("origin") then
+    return false
+  end
+  local remembered = handle:streamInfo():dynamicMetadata():get("fission.cors")
+  if strip_always or remembered and remembered.headers == true then
+    for _, name in ipairs(own or {}) do
+      response:remove(name)
+    end
+  elseif remembered then
+    for name, value in pairs(remembered.headers) do
+      response:replace(name, value)
     end
   end
-  for _, name in ipairs(names) do
-    headers:remove(name)
-  end
-end
-
-function cors.finish(handle, request, response, strip_always)
-  if strip_always then
-    strip(response)
-  elseif request:get("origin") or response:get(ALLOW_ORIGIN) then
-    local remembered = handle:streamInfo():dynamicMetadata():get("fission.cors")
-    if remembered and remembered.headers == true then
-      strip(response)
-    elseif remembered then
-      for name, value in pairs(remembered.headers) do
-        response:replace(name, value)
-      end
-    end
-  end
-end
-
-function cors.vary(response)
-  local vary = response:get("vary")
-  local listed = vary and ("," .. vary:lower() .. ","):find(",%s*origin%s*,")
-  if not listed and response:get(ALLOW_ORIGIN) ~= "*" then
-    response:add("vary", "Origin")
-  end
+  return response:get(ALLOW_ORIGIN) == "*"
 end
 
 return cors

@@ -1,10 +1,11 @@
 -- Renders Fission's proxy errors. Envoy and the hook name the reason in a header and explain it in the body.
+local random = require("lib.random")
 local settings = require("settings")
 local trace = require("lib.trace")
+local whole_body = require("lib.whole-body")
 
 local errors = {}
 
-local HEADER = "x-fission-envoy-error"
 local PLAIN = "error sending request to function"
 
 local REASONS = {
@@ -15,8 +16,8 @@ local REASONS = {
   dial_error = { 500, "function" },
   function_error = { 500, "function" },
   function_timeout = { 504, "timeout", "no response from function before timeout" },
-  stream_idle = { 504, "timeout", "stream aborted: idle timeout" },
-  stream_max_duration = { 504, "timeout", "stream aborted: max duration" },
+  stream_idle = { 504, "timeout", "stream aborted: idle timeout", timer = "^stream/(%d+)" },
+  stream_max_duration = { 504, "timeout", "stream aborted: max duration", timer = "^stream/%d+/(%d+)" },
   function_not_found = { 404, "router" },
   control_plane_unavailable = { 503, "router" },
 }
@@ -32,39 +33,59 @@ local function quote(text)
 end
 
 local function json_error(request, component, reason, message)
-  local id, trace_id = request:get("x-fission-request-id"), trace.parse(request:get("traceparent"))
+  local id = request:get("x-fission-request-id")
+  -- A WebSocket handshake is given no traceparent.
+  local trace_id = trace.parse(request:get("traceparent")) or random.hex64() .. random.hex64()
   local explains = settings.debug and (request:get("x-fission-debug") or ""):lower() == "true"
   return '{"component":' .. quote(component) .. ',"reason":' .. quote(reason)
     .. (id and ',"requestId":' .. quote(id) or "")
-    .. (trace_id and ',"traceId":' .. quote(trace_id) or "")
+    .. ',"traceId":' .. quote(trace_id)
     .. (explains and message ~= "" and ',"message":' .. quote(message) or "")
     .. "}"
 end
 
-local function render(request, reason, detail, message)
-  local status, component, plain = unpack(REASONS[reason])
-  if settings.debug and reason == "specialization_failed" then
-    return DEBUG_STATUS[detail] or 500, message
+-- As Go prints a duration: 250ms, 1.5s, 1m0s, 2h0m30s.
+local function go_duration(milliseconds)
+  if milliseconds < 1000 then
+    return milliseconds .. "ms"
   end
-  if settings.structured_errors then
-    return status, json_error(request, component, reason, message), component
-  end
-  return status, plain and (detail ~= "" and plain .. " (" .. detail .. ")" or plain) or PLAIN
+  local hours, minutes = math.floor(milliseconds / 3600000), math.floor(milliseconds / 60000)
+  return (hours > 0 and hours .. "h" or "")
+    .. (minutes > 0 and minutes % 60 .. "m" or "")
+    .. milliseconds % 60000 / 1000 .. "s"
 end
 
--- If the response is such an error, rewrites it and returns the reason.
--- It waits for the body, and header objects taken before do not survive that.
-function errors.rewrite(handle)
-  local reason, detail = (handle:headers():get(HEADER) or ""):match("^(%S+) ?(.*)$")
-  if not REASONS[reason] then
+local function render(handle, reason, executor_status, message)
+  local kind = REASONS[reason]
+  local status, component, plain = unpack(kind)
+  if settings.debug and reason == "specialization_failed" then
+    return DEBUG_STATUS[executor_status] or 500, message
+  end
+  if settings.structured_errors then
+    return status, json_error(handle:requestHeaders(), component, reason, message), component
+  end
+  -- A stream's route is named after its timers.
+  local limit = kind.timer and handle:streamInfo():routeName():match(kind.timer)
+  return status, limit and plain .. " (" .. go_duration(tonumber(limit)) .. ")" or plain or PLAIN
+end
+
+-- If the response is such an error, rewrites it and returns the reason. Header objects do not survive that.
+function errors.rewrite(handle, mark, marked_status)
+  local reason, executor_status = mark:match("^(%S+) ?(.*)$")
+  -- Envoy words its own reply to a gRPC content type as a 200.
+  local is_grpc = handle:headers():get("grpc-status") ~= nil
+  if not REASONS[reason] or (tonumber(marked_status) < 400 and not is_grpc) then
     return nil
   end
-  local body = handle:body(true)
-  local message = body:getBytes(0, body:length())
-  local status, text, component = render(handle:requestHeaders(), reason, detail, message)
-  body:setBytes(text)
+  local body = handle:requestHeaders():get(":method") ~= "HEAD" and whole_body(handle)
+  local message = body and body:getBytes(0, body:length()) or ""
+  local status, text, component = render(handle, reason, executor_status, message)
+  if body then
+    body:setBytes(text)
+  end
   local response = handle:headers()
-  response:remove(HEADER)
+  response:remove("grpc-status")
+  response:remove("grpc-message")
   response:replace(":status", status)
   response:replace("content-length", #text)
   response:replace("content-type", component and "application/json" or "text/plain; charset=utf-8")

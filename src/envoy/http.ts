@@ -12,6 +12,25 @@ export const HEADER_LIMITS = { kibibytes: 1024, count: 2000 };
 
 export const HTTP1: Http1ProtocolOptions = { header_key_format: { proper_case_words: {} } };
 
+/** Stands for the Host that an HTTP/1.0 request may lack. No trigger can have it, and route.lua knows it. */
+const NO_HOST = 'no_host';
+
+/** Envoy itself drops the other hop-by-hop headers. */
+const HOP_BY_HOP = ['proxy-authenticate', 'proxy-authorization', 'trailer'];
+
+/** RE2 has no negation, so this spells out each way in which a text can depart from the word. */
+function anyBut(word: string): string {
+  return [...word].reduceRight((rest, letter) => `(?:|[^${letter}].*|${letter}${rest})`, '.+');
+}
+
+const SERVER_HTTP1: Http1ProtocolOptions = {
+  ...HTTP1,
+  accept_http_10: true,
+  default_host_for_http_10: NO_HOST,
+  // An offer to switch to another protocol is passed over. Envoy would refuse the request with 403.
+  ignore_http_11_upgrade: [{ safe_regex: { regex: `(?i)${anyBut('websocket')}` } }],
+};
+
 export function routerFilter(upstream_http_filters: HttpFilter[] = []): HttpFilter {
   return extension('envoy.filters.http.router', 'envoy.extensions.filters.http.router.v3.Router', {
     suppress_envoy_headers: true,
@@ -30,7 +49,7 @@ export function httpFilterChain(
   const early = extension(
     'envoy.http.early_header_mutation.header_mutation',
     'envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation',
-    { mutations: [...mutations, keepProto] },
+    { mutations: [...mutations, ...HOP_BY_HOP.map((remove) => ({ remove })), keepProto] },
   );
   const filter = extension(
     'envoy.filters.network.http_connection_manager',
@@ -38,11 +57,12 @@ export function httpFilterChain(
     {
       stat_prefix: name,
       codec_type: 'HTTP1',
-      http_protocol_options: { ...HTTP1, accept_http_10: true, default_host_for_http_10: 'localhost' },
+      http_protocol_options: SERVER_HTTP1,
       max_request_headers_kb: { value: HEADER_LIMITS.kibibytes },
       common_http_protocol_options: { max_headers_count: { value: HEADER_LIMITS.count } },
       server_header_transformation: 'PASS_THROUGH',
       generate_request_id: { value: false },
+      forward_client_cert_details: 'ALWAYS_FORWARD_ONLY',
       normalize_path: { value: false },
       path_with_escaped_slashes_action: 'KEEP_UNCHANGED',
       stream_idle_timeout: duration(0),

@@ -19,14 +19,38 @@ function proxyError(filter: AccessLogFilter, reason: string, message: string): R
   return { filter, headers_to_add: [setHeader(HEADERS.error, reason)], body: { inline_string: message } };
 }
 
-function refusal(filter: AccessLogFilter, message: string): ResponseMapper {
+function plainReply(filter: AccessLogFilter, status: number, text: string): ResponseMapper {
   return {
     filter,
+    status_code: { value: status },
+    body: { inline_string: text },
     body_format_override: {
-      text_format_source: { inline_string: `%RESPONSE_CODE% ${message}` },
+      text_format_source: { inline_string: '%LOCAL_REPLY_BODY%' },
       content_type: PLAIN_TEXT,
     },
   };
+}
+
+/** What Go's server answers to requests that Envoy turns away before any filter. */
+function refusals(): ResponseMapper[] {
+  const because = (...details: string[]): AccessLogFilter =>
+    where(`response.code_details in ${JSON.stringify(details)}`);
+  return [
+    plainReply(where('response.code == 431'), 431, '431 Request Header Fields Too Large'),
+    plainReply(where('response.code == 501'), 501, 'Unsupported transfer encoding'),
+    plainReply(where("request.method == 'OPTIONS' && request.path == '*'"), 200, ''),
+    plainReply(because('missing_host_header'), 400, '400 Bad Request: missing required Host header'),
+    plainReply(
+      because('route_not_found', 'absolute_path_rejected', 'missing_path_rejected', 'upgrade_failed'),
+      404,
+      '404 page not found\n',
+    ),
+    plainReply(
+      where("response.code_details.matches('^(http1?[.]|path_normalization_failed)')"),
+      400,
+      '400 Bad Request',
+    ),
+  ];
 }
 
 const NO_RETRY = 'and the request could not be retried; its body may exceed FISSION_ENVOY_RETRY_BUFFER_BYTES';
@@ -34,6 +58,12 @@ const NO_RETRY = 'and the request could not be retried; its body may exceed FISS
 export function localReplies(): LocalReplyConfig {
   return {
     mappers: [
+      // No script sees this reply: it takes the place of a response for whose body one was waiting.
+      plainReply(
+        where("'fission.held' in metadata.filter_metadata"),
+        500,
+        'error sending request to function',
+      ),
       proxyError(
         flagged('UMSDR'),
         'function_timeout',
@@ -57,9 +87,7 @@ export function localReplies(): LocalReplyConfig {
       ),
       proxyError(flagged('UF', 'URX', 'UO'), 'dial_error', `the pod could not be dialled, ${NO_RETRY}`),
       proxyError(flagged('NC', 'UH'), 'executor_unavailable', 'the function has no address'),
-      refusal(where('response.code == 431'), 'Request Header Fields Too Large'),
-      refusal(flagged('NR'), 'page not found\n'),
-      refusal(flagged('DPE', 'IH'), 'Bad Request'),
+      ...refusals(),
     ],
   };
 }

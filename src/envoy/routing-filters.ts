@@ -1,5 +1,6 @@
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import type { ListenerName } from '../routing/model.js';
+import { gunzipFilter } from './gunzip.js';
 import { luaScript } from './lua.js';
 import { FILTERS } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
@@ -30,5 +31,6 @@ export function routingFilters(listener: ListenerName, settings: DataPlaneSettin
       clear_route_cache,
       source_codes: { parameters: luaScript('parameters', scriptSettings) },
     }),
+    gunzipFilter(),
   ];
 }

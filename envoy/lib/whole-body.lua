@@ -1,0 +1,6 @@
+-- Waits for a response's body. Header objects taken before do not survive that.
+return function(handle)
+  -- A failure from here on is answered past the filters, so src/envoy/local-replies.ts must know.
+  handle:streamInfo():dynamicMetadata():set("fission.held", "body", true)
+  return handle:body(true)
+end
