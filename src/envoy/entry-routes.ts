@@ -2,8 +2,9 @@
 import type { HeaderMatcher } from '../generated/envoy/config/route/v3/HeaderMatcher.js';
 import type { Route } from '../generated/envoy/config/route/v3/Route.js';
 import type { Entry, Pattern, Template } from '../routing/model.js';
+import { yieldingEntries } from '../routing/overlaps.js';
 import { preflightAlternatives } from '../routing/preflight.js';
-import { parameterHeader } from '../routing/template.js';
+import { laterTextOf, parameterHeader } from '../routing/template.js';
 import { pack, type Packed } from '../xds/protobuf.js';
 import { entryRecord, pathRule } from './entry-record.js';
 import { FILTERS, STEP_HEADERS } from './names.js';
@@ -15,8 +16,10 @@ const TEMPLATE_METADATA = 'fission.template';
 function pathMatchers({ kind, literalPrefix, template, text }: Pattern): HeaderMatcher[] {
   const name = STEP_HEADERS.path;
   if (!template) return [{ name, string_match: kind === 'exact' ? { exact: text } : { prefix: text } }];
-  // The prefix spares most paths the regex.
+  // The literal text spares most paths the regex.
+  const [contains] = laterTextOf(text).sort((a, b) => b.length - a.length);
   return [
+    ...(contains ? [{ name, string_match: { contains } }] : []),
     { name, string_match: { prefix: literalPrefix } },
     { name, string_match: { safe_regex: { regex: template.regex } } },
   ];
@@ -66,15 +69,6 @@ function route(entry: Entry, conditions: HeaderMatcher[], settings: DataPlaneSet
   };
 }
 
-/** Whether some request could match both, going by hosts and literal text alone. */
-function mayOverlap(a: Entry, b: Entry): boolean {
-  const reaches = ({ pattern }: Entry, other: Entry): boolean =>
-    pattern.kind === 'exact' && !pattern.template
-      ? pattern.text === other.pattern.literalPrefix
-      : other.pattern.literalPrefix.startsWith(pattern.literalPrefix);
-  return (!a.host || !b.host || a.host === b.host) && (reaches(a, b) || reaches(b, a));
-}
-
 /**
  * The routes for entries in order of precedence. Lua answers 405 when the winner lacks the method. So only an
  * entry that a later one could stand in for matches on the method, and it comes again at the end without.
@@ -82,19 +76,21 @@ function mayOverlap(a: Entry, b: Entry): boolean {
 export function entryRoutes(entries: readonly Entry[], settings: DataPlaneSettings): Route[] {
   const routes: Route[] = [];
   const lastResorts: Route[] = [];
-  entries.forEach((entry, index) => {
-    const { methods } = entry;
-    if (methods === 'any' || !entries.some((later, at) => at > index && mayOverlap(entry, later))) {
-      routes.push(route(entry, [], settings));
-      return;
-    }
-    for (const alternative of preflightAlternatives(entries, index)) {
+  const yielding = yieldingEntries(entries);
+  const alternatives = preflightAlternatives(entries);
+  for (const entry of entries) {
+    for (const alternative of alternatives.get(entry) ?? []) {
       const asksFor = headerIs('access-control-request-method', alternative.method);
       const hasOrigin = { name: 'origin', string_match: { safe_regex: { regex: '.+' } } };
       routes.push(route(alternative.entry, [methodMatcher(['OPTIONS']), hasOrigin, asksFor], settings));
     }
+    const { methods } = entry;
+    if (methods === 'any' || !yielding.has(entry)) {
+      routes.push(route(entry, [], settings));
+      continue;
+    }
     if (methods.length > 0) routes.push(route(entry, [methodMatcher(methods)], settings));
     lastResorts.push(route(entry, [], settings));
-  });
+  }
   return [...routes, ...lastResorts];
 }

@@ -1,8 +1,8 @@
 /** A plain reading of the matching rules: what Envoy will do with a request, and why. */
-import { isUtf8 } from 'node:buffer';
 import { describeTarget, ROUTER_METHODS } from './entries.js';
 import type { Entry, Target } from './model.js';
 import { capture, fits, pathMiss, type PathMiss } from './path-match.js';
+import { forMatching, textOf } from './path-text.js';
 import { preflightAlternatives } from './preflight.js';
 import { parameterHeader } from './template.js';
 
@@ -20,7 +20,7 @@ export type Outcome =
   | { kind: 'function'; entry: Entry; upstreamPath: string; parameters: Record<string, string> }
   | { kind: 'router'; entry: Entry }
   | { kind: 'preflight'; entry: Entry; status: 204 | 403 }
-  | { kind: 'refused'; status: 400 | 404 | 405; message: string };
+  | { kind: 'refused'; status: 400 | 404 | 405 | 414; message: string };
 
 export interface NearMiss {
   entry: Entry;
@@ -43,24 +43,16 @@ interface Subject {
   query: string;
   path: string;
   decoded: boolean;
-  /** RE2 in Envoy matches nothing against bytes that are not UTF-8. */
-  isText: boolean;
   preflight: { origin: string; method: string } | undefined;
 }
 
-function decode(rawPath: string): Buffer {
-  const bytes = Buffer.from(rawPath).toString('latin1');
-  return Buffer.from(
-    bytes.replace(/%(..)/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16))),
-    'latin1',
-  );
-}
+/** Envoy takes no longer value out of a path; see envoy/route.lua. */
+const LONGEST_TEMPLATE_PATH = 8191;
 
 /** Undefined if an escape is malformed. */
 function subjectOf(request: Request, useEncodedPath: boolean): Subject | undefined {
   const [rawPath = ''] = request.path.split('?', 1);
   if (/%(?![\da-f]{2})/i.test(rawPath)) return undefined;
-  const bytes = useEncodedPath ? Buffer.from(rawPath) : decode(rawPath);
   const method = request.method.toUpperCase();
   const headers = new Map(
     Object.entries(request.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
@@ -72,9 +64,8 @@ function subjectOf(request: Request, useEncodedPath: boolean): Subject | undefin
     host: request.host.toLowerCase().replace(/:\d*$/, ''),
     rawPath,
     query: request.path.slice(rawPath.length),
-    path: bytes.toString(),
+    path: forMatching(rawPath, useEncodedPath),
     decoded: !useEncodedPath,
-    isText: isUtf8(bytes),
     preflight: method === 'OPTIONS' && origin && asked ? { origin, method: asked } : undefined,
   };
 }
@@ -84,7 +75,7 @@ function pathFor({ target }: Entry, { path }: Subject): string {
 }
 
 function fitsPath(entry: Entry, subject: Subject): boolean {
-  return (subject.isText || !entry.pattern.template) && fits(entry.pattern, pathFor(entry, subject));
+  return fits(entry.pattern, pathFor(entry, subject));
 }
 
 function fitsHost(entry: Entry, subject: Subject): boolean {
@@ -115,7 +106,7 @@ function upstreamPathOf(entry: Entry, subject: Subject): string {
 }
 
 function answerPreflight(entries: readonly Entry[], first: Entry, origin: string, asked: string): Outcome {
-  const alternatives = preflightAlternatives(entries, entries.indexOf(first));
+  const alternatives = preflightAlternatives(entries).get(first) ?? [];
   const entry = alternatives.find(({ method }) => method === asked)?.entry ?? first;
   const origins = (entry.target.kind === 'trigger' ? entry.target.cors?.origins : undefined) ?? [];
   return { kind: 'preflight', entry, status: origins.includes(origin) || origins.includes('*') ? 204 : 403 };
@@ -123,6 +114,10 @@ function answerPreflight(entries: readonly Entry[], first: Entry, origin: string
 
 function outcomeAt(entries: readonly Entry[], entry: Entry, subject: Subject): Outcome {
   const { target, pattern } = entry;
+  if (pattern.template && Buffer.byteLength(subject.path) > LONGEST_TEMPLATE_PATH) {
+    const message = `a path that matches a template may have at most ${LONGEST_TEMPLATE_PATH} bytes`;
+    return { kind: 'refused', status: 414, message };
+  }
   if (subject.preflight && (target.kind !== 'trigger' || target.cors)) {
     return answerPreflight(entries, entry, subject.preflight.origin, subject.preflight.method);
   }
@@ -136,9 +131,9 @@ function outcomeAt(entries: readonly Entry[], entry: Entry, subject: Subject): O
   }
   const parameters: Record<string, string> = {};
   for (const { name, regex } of pattern.template?.parameters ?? []) {
-    const value = capture(regex, subject.path);
-    if (/[\0\r\n]/.test(value)) {
-      const message = `the parameter "${name}" of ${describeTarget(target)} would hold a NUL or a line break`;
+    const value = textOf(capture(regex, subject.path));
+    if (/[^\t -~\x80-\uffff]/.test(value)) {
+      const message = `the parameter "${name}" of ${describeTarget(target)} would hold a control character`;
       return { kind: 'refused', status: 400, message };
     }
     parameters[parameterHeader(name)] = value;
@@ -157,11 +152,8 @@ function missOf(
   winner: Entry | undefined,
 ): Omit<NearMiss, 'entry'> | undefined {
   if (!fitsPath(entry, subject)) {
-    if (!fitsHost(entry, subject)) return undefined;
-    const path = pathFor(entry, subject);
-    return fits(entry.pattern, path)
-      ? { cause: 'variable', message: 'no template matches a path that is not UTF-8 once decoded' }
-      : pathMiss(entry.pattern, path);
+    const miss = fitsHost(entry, subject) ? pathMiss(entry.pattern, pathFor(entry, subject)) : undefined;
+    return miss && { ...miss, message: textOf(miss.message) };
   }
   if (!fitsHost(entry, subject)) return { cause: 'host', message: `it is only for the host ${entry.host}` };
   if (entry.methods !== 'any' && !fitsMethod(entry.methods, subject)) {

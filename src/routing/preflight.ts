@@ -1,27 +1,28 @@
 import type { Method } from '../fission/objects.js';
+import { shapeOf } from './entries.js';
 import type { Entry } from './model.js';
 
+interface Alternative {
+  method: Method;
+  entry: Entry;
+}
+
 /**
- * The later entries that answer a preflight in place of `entries[index]`, by the method it asks for: those
- * with CORS, of the same kind, host and path, that serve a method which this one lacks.
+ * Of the entries with CORS that share a kind, host and path, the first gets every preflight. This gives, for
+ * each such first, the later ones that answer in its place, by a method asked for that only they serve.
  */
-export function preflightAlternatives(
-  entries: readonly Entry[],
-  index: number,
-): { method: Method; entry: Entry }[] {
-  const first = entries[index];
-  if (first?.target.kind !== 'trigger' || !first.target.cors) return [];
-  const answered = new Set(first.target.trigger.methods);
-  const alternatives: { method: Method; entry: Entry }[] = [];
-  for (const entry of entries.slice(index + 1)) {
-    const { host, pattern, target } = entry;
+export function preflightAlternatives(entries: readonly Entry[]): Map<Entry, Alternative[]> {
+  const groups = new Map<string, { first: Entry; answered: Set<Method>; later: Alternative[] }>();
+  for (const entry of entries) {
+    const { target } = entry;
     if (target.kind !== 'trigger' || !target.cors) continue;
-    if (host !== first.host || pattern.kind !== first.pattern.kind || pattern.text !== first.pattern.text)
-      continue;
-    for (const method of target.trigger.methods) {
-      if (!answered.has(method)) alternatives.push({ method, entry });
-      answered.add(method);
+    const { methods } = target.trigger;
+    const group = groups.get(shapeOf(entry)) ?? { first: entry, answered: new Set(methods), later: [] };
+    groups.set(shapeOf(entry), group);
+    for (const method of methods) {
+      if (!group.answered.has(method)) group.later.push({ method, entry });
+      group.answered.add(method);
     }
   }
-  return alternatives;
+  return new Map([...groups.values()].map(({ first, later }) => [first, later]));
 }

@@ -41,6 +41,13 @@ export function partsOf(path: string): Part[] {
   return [...parts, path.slice(position)];
 }
 
+/** The stretches of literal text after a path's first variable. */
+export function laterTextOf(path: string): string[] {
+  return partsOf(path)
+    .slice(1)
+    .filter((part): part is string => typeof part === 'string' && part !== '');
+}
+
 function expressionOf(part: Part): Expression {
   if (typeof part === 'string') return { pieces: [quote(part)], size: Buffer.byteLength(part) };
   const { pieces, size } = part.source === undefined ? SEGMENT : readExpression(part.source);
