@@ -7,9 +7,19 @@ import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/
 import { serviceDefinition } from '../xds/protobuf.js';
 import type { Activator } from './activator.js';
 import type { Arrival, Pass, Refusal } from './call.js';
-import { CALLER_HEADERS, HEADERS, METADATA_NAMESPACE, MISS_CLUSTER, NODE_ATTRIBUTE } from './protocol.js';
+import {
+  CALLER_HEADERS,
+  HEADERS,
+  METADATA_NAMESPACE,
+  MISS_CLUSTER,
+  NODE_ATTRIBUTE,
+  PRIVATE_PREFIX,
+} from './protocol.js';
 
 type Stream = ServerDuplexStream<Request, ProcessingResponse>;
+
+/** For the access log. envoy/lib/observe.lua takes it off the response. */
+const HELD_HEADER = `${PRIVATE_PREFIX}held`;
 
 /**
  * The ext_proc service that Envoy calls on a miss. It sees a request's headers, never its body. The stream
@@ -38,9 +48,10 @@ export class Hook {
     };
     const hold = (arrival: Arrival): void => {
       if (!open) return;
+      const since = performance.now();
       leave = this.activator.arrive(arrival, {
         admit: (pass, ticket) => stream.write(admission(pass, ticket)),
-        refuse: (refusal) => stream.write(rejection(refusal)),
+        refuse: (refusal) => stream.write(rejection(refusal, performance.now() - since)),
       });
     };
     stream.on('end', close).on('cancelled', close).on('error', close);
@@ -91,12 +102,12 @@ function admission({ cluster, cap }: Pass, ticket: string): ProcessingResponse {
   };
 }
 
-function rejection({ reason, message, executorStatus }: Refusal): ProcessingResponse {
+function rejection({ reason, message, executorStatus }: Refusal, heldMs: number): ProcessingResponse {
   const error = executorStatus === undefined ? reason : `${reason} ${executorStatus}`;
   return {
     immediate_response: {
       status: { code: 'InternalServerError' },
-      headers: setting({ [HEADERS.error]: error }),
+      headers: setting({ [HEADERS.error]: error, [HELD_HEADER]: heldMs.toFixed() }),
       body: Buffer.from(message),
     },
   };

@@ -5,6 +5,8 @@ import type { WatchState } from '../kubernetes/list-watch.js';
 import type { EnvoyAdmin } from '../local/envoy-admin.js';
 import type { Logger } from '../telemetry/logger.js';
 import { startMetricsServer } from '../telemetry/metrics-server.js';
+import { Metrics } from '../telemetry/metrics.js';
+import { dumpState } from '../telemetry/state-dump.js';
 import type { Environment } from './settings/environment.js';
 
 export interface TelemetryOptions {
@@ -22,6 +24,15 @@ export interface Telemetry {
   stop(): Promise<void>;
 }
 
-export async function startTelemetry({ address }: TelemetryOptions): Promise<Telemetry> {
-  return { services: [], ...(await startMetricsServer(address)) };
+export async function startTelemetry({ address, plane, watches, log }: TelemetryOptions): Promise<Telemetry> {
+  const metrics = new Metrics(plane, watches);
+  const server = await startMetricsServer(address, () => metrics.text(), log);
+  process.on('SIGUSR2', () => dumpState(plane, watches(), log));
+  return {
+    services: [metrics.stats],
+    stop() {
+      metrics.stats.close();
+      return server.stop();
+    },
+  };
 }

@@ -6,6 +6,7 @@ import { encode, pack, toJson } from '../xds/protobuf.js';
 import { NO_CIRCUIT_BREAKERS } from './clusters.js';
 import { CONTROL_PLANE_CLUSTER } from './names.js';
 import { overloadManager } from './overload.js';
+import { statsSettings } from './stats.js';
 import { duration, extension, FROM_ADS, socketAddress } from './values.js';
 
 export interface BootstrapOptions {
@@ -72,6 +73,7 @@ export function bootstrap({ nodeId, xdsAddress, adminAddress }: BootstrapOptions
     },
     cluster_manager: { load_stats_config: controlPlaneApi('GRPC'), enable_deferred_cluster_creation: true },
     deferred_stat_options: { enable_deferred_creation_stats: true },
+    ...statsSettings(),
     bootstrap_extensions: [
       extension(
         'envoy.bootstrap.internal_listener',

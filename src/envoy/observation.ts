@@ -1,16 +1,26 @@
 /** What Envoy counts and logs of each request. */
 import type { HttpConnectionManager } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
 import type { Entry, ListenerName } from '../routing/model.js';
+import { accessLog } from './access-log.js';
+import { requestCounters } from './request-counters.js';
+import { routeId } from './series.js';
 
 export interface ObservationSettings {
   accessLog: boolean;
 }
 
 export function observation(listener: ListenerName, settings: ObservationSettings): HttpConnectionManager {
-  return { access_log: [listener, settings].flatMap(() => []) };
+  return { access_log: [...requestCounters(listener), ...(settings.accessLog ? accessLog() : [])] };
 }
 
 /** Lines of the entry's record, for envoy/lib/observe.lua. */
-export function observationLines({ target }: Entry): [key: string, value: string][] {
-  return target.kind === 'trigger' ? [['trigger', target.trigger.key]] : [];
+export function observationLines(entry: Entry): [key: string, value: string][] {
+  const { target } = entry;
+  if (target.kind !== 'trigger') return [['route', routeId(entry)]];
+  return [
+    ['route', routeId(entry)],
+    ['trigger', target.trigger.key],
+    // A line break would begin another line of the record.
+    ['logged_path', target.trigger.path.replace(/[%\n]/g, encodeURIComponent)],
+  ];
 }

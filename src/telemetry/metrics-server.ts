@@ -1,17 +1,23 @@
 import { once } from 'node:events';
 import http from 'node:http';
-import { collectDefaultMetrics, Registry } from 'prom-client';
+import { pipeline } from 'node:stream/promises';
+import { Registry } from 'prom-client';
+import { messageOf } from '../errors.js';
 import type { HostPort } from '../host-port.js';
 import { assertPortFree } from '../local/ports.js';
+import type { Logger } from './logger.js';
 
-export async function startMetricsServer(address: HostPort): Promise<{ stop(): Promise<void> }> {
-  const registry = new Registry();
-  collectDefaultMetrics({ register: registry });
+export async function startMetricsServer(
+  address: HostPort,
+  text: () => AsyncIterable<string>,
+  log: Logger,
+): Promise<{ stop(): Promise<void> }> {
   const server = http.createServer((request, response) => {
     if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
-    void registry
-      .metrics()
-      .then((text) => response.writeHead(200, { 'content-type': registry.contentType }).end(text));
+    response.setHeader('content-type', Registry.PROMETHEUS_CONTENT_TYPE);
+    pipeline(text(), response).catch((error: unknown) =>
+      log.warn({ error: messageOf(error) }, 'a scrape failed'),
+    );
   });
   await assertPortFree(address, 'METRICS_ADDR');
   await once(server.listen(address), 'listening');

@@ -1,0 +1,62 @@
+/** Fission's `function access` record, which Envoy writes to its standard output. */
+import { HEADERS, PRIVATE_PREFIX } from '../activator/protocol.js';
+import type { AccessLog } from '../generated/envoy/config/accesslog/v3/AccessLog.js';
+import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
+import type { HeaderValueOption } from '../generated/envoy/config/core/v3/HeaderValueOption.js';
+import { ANSWERED, CALLER_LEFT, timeToHeaders } from './request-counters.js';
+import { extension, textStruct } from './values.js';
+
+/** Written by envoy/lib/observe.lua, for requests that are meant for a function. */
+const NOTES = 'fission.log';
+
+/** For the holding listener's responses: how long the request stayed there, and where it went then. */
+export const HOLD_REPORT: HeaderValueOption = {
+  header: {
+    key: `${PRIVATE_PREFIX}held`,
+    value: '%COMMON_DURATION(DS_RX_BEG:US_TX_BEG:ms)% %UPSTREAM_REMOTE_ADDRESS%',
+  },
+  append_action: 'APPEND_IF_EXISTS_OR_ADD',
+};
+
+const FOR_A_FUNCTION: AccessLogFilter = {
+  metadata_filter: {
+    matcher: { filter: NOTES, path: [{ key: 'trigger' }], value: { present_match: true } },
+    match_if_key_not_found: { value: false },
+  },
+};
+
+const note = (key: string): string => `%DYNAMIC_METADATA(${NOTES}:${key})%`;
+
+const WENT_DIRECT = "has(upstream.address) && !upstream.address.startsWith('envoy:')";
+
+const RECORD = {
+  level: 'info',
+  ts: '%START_TIME(%Y-%m-%dT%H:%M:%S.%3fZ)%',
+  msg: 'function access',
+  'fission.request.id': `%REQ(${HEADERS.requestId})%`,
+  trace_id: String.raw`%CEL(re.extract(request.headers['traceparent'], '^..-([0-9a-f]{32})-', '\\1'))%`,
+  'fission.function.name': `%REQ(${HEADERS.functionName})%`,
+  'fission.function.uid': '%REQ(x-fission-function-uid)%',
+  'fission.function.namespace': `%REQ(${HEADERS.functionNamespace})%`,
+  'http.method': '%REQ(:METHOD)%',
+  'http.path': note('path'),
+  'http.status_code': '%TYPED_CEL(has(response.code) && response.code > 0 ? response.code : 499)%',
+  backend: `%CEL(${WENT_DIRECT} ? upstream.address : metadata.filter_metadata['${NOTES}'].backend)%`,
+  retry: '%TYPED_CEL(has(upstream.request_attempt_count) && upstream.request_attempt_count > 1 ? 1 : 0)%',
+  trigger: note('trigger'),
+  held_ms: note('held_ms'),
+};
+
+function logger(outcome: AccessLogFilter, duration_ms: string): AccessLog {
+  return {
+    ...extension('envoy.access_loggers.stdout', 'envoy.extensions.access_loggers.stream.v3.StdoutAccessLog', {
+      log_format: { json_format: textStruct(Object.entries({ ...RECORD, duration_ms })) },
+    }),
+    filter: { and_filter: { filters: [outcome, FOR_A_FUNCTION] } },
+  };
+}
+
+/** The duration runs to the response headers or, for a caller who left before them, to that moment. */
+export function accessLog(): AccessLog[] {
+  return [logger(ANSWERED, timeToHeaders('ms')), logger(CALLER_LEFT, '%DURATION%')];
+}

@@ -1,0 +1,59 @@
+/**
+ * How Envoy's counters name a request. envoy/lib/observe.lua writes one label for it, which holds no client's text:
+ *
+ *     h 3f9a0c1d2e4b GET____ default/hello     (without the spaces)
+ *
+ * That is `h` if it counts in `http_requests_*` and else `x`, the route, the method, and the function if it has one.
+ * The first three have fixed widths, so that Envoy can cut the function off to count requests in flight.
+ */
+import { digest } from '../digest.js';
+import type { Key } from '../fission/objects.js';
+import type { Entry } from '../routing/model.js';
+
+export const SERIES_STATE = 'fission.series';
+export const FLIGHT_LENGTH = 20;
+
+/** The upper bounds of Fission's histogram buckets. */
+export const BUCKETS_MS = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000];
+
+/** The two meanings that the label `path` has in Fission's metrics. */
+export interface RoutePaths {
+  /** In `http_requests_*`. */
+  pattern: string;
+  /** In `fission_function_*`. */
+  trigger: string;
+}
+
+const INTERNAL_ROUTE = 'internal____';
+
+export const FIXED_ROUTES: ReadonlyMap<string, RoutePaths> = new Map([
+  ['not-found___', { pattern: '<not found>', trigger: '' }],
+  ['not-allowed_', { pattern: '<method not allowed>', trigger: '' }],
+  [INTERNAL_ROUTE, { pattern: '', trigger: '' }],
+]);
+
+export function routePaths({ pattern, target }: Entry): RoutePaths {
+  return { pattern: pattern.text, trigger: target.kind === 'trigger' ? target.trigger.path : '' };
+}
+
+/** It follows from the paths alone, so it outlasts an edit of the trigger and a restart of the control plane. */
+export function routeId(entry: Entry): string {
+  return entry.target.kind === 'function' ? INTERNAL_ROUTE : digest(JSON.stringify(routePaths(entry)), 12);
+}
+
+export interface Series {
+  inHttpMetrics: boolean;
+  route: string;
+  method: string;
+  /** Empty when the router answered. */
+  functionKey: Key;
+}
+
+export function parseSeries(label: string): Series {
+  return {
+    inHttpMetrics: label.startsWith('h'),
+    route: label.slice(1, 13),
+    method: label.slice(13, FLIGHT_LENGTH).replaceAll('_', ''),
+    functionKey: label.slice(FLIGHT_LENGTH),
+  };
+}

@@ -1,0 +1,64 @@
+import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Registry } from 'prom-client';
+import type { ControlPlane } from '../control-plane/control-plane.js';
+import { STATS_FLUSH_MS } from '../envoy/stats.js';
+import type { WatchState } from '../kubernetes/list-watch.js';
+import { ActivationMetrics } from './activation-metrics.js';
+import { controlPlaneMetrics } from './control-plane-metrics.js';
+import { envoyMetrics } from './envoy-metrics.js';
+import { EnvoyStats } from './envoy-stats.js';
+import { requestMetrics } from './request-metrics.js';
+import { subjectsOf } from './subjects.js';
+
+const CHUNK_LENGTH = 64 * 1024;
+
+/** All that a scrape gets. */
+export class Metrics {
+  readonly stats = new EnvoyStats();
+  private readonly registry: Registry;
+  private readonly activation: ActivationMetrics;
+  private readonly caughtUp: Promise<void>;
+
+  constructor(
+    private readonly plane: ControlPlane,
+    watches: () => WatchState[],
+  ) {
+    this.registry = controlPlaneMetrics(plane, watches);
+    this.activation = new ActivationMetrics(plane.activator);
+    this.caughtUp = this.catchUp();
+  }
+
+  /** In chunks, between which the event loop turns. */
+  async *text(): AsyncIterable<string> {
+    await this.caughtUp;
+    const subjects = await subjectsOf(this.plane.table);
+    const families = [
+      ...(await requestMetrics(this.stats, subjects)),
+      ...(await envoyMetrics(this.stats, subjects)),
+      ...(await this.activation.collect(subjects)),
+    ];
+    let chunk = await this.registry.metrics();
+    for (const family of families) {
+      for (const lines of family.lines()) {
+        chunk += lines;
+        if (chunk.length < CHUNK_LENGTH) continue;
+        yield chunk;
+        chunk = '';
+        await nextTurn();
+      }
+    }
+    yield chunk;
+  }
+
+  /** After a restart the counts are with the Envoys, and a sum over only some of them would look like a reset. */
+  private async catchUp(): Promise<void> {
+    const signal = AbortSignal.timeout(STATS_FLUSH_MS * 1.5);
+    const allReported = (): boolean => {
+      const [envoys, reported] = [this.plane.ads.envoys(), this.stats.current()];
+      return envoys.length > 0 && envoys.every(({ id }) => reported.has(id));
+    };
+    while (!signal.aborted && !allReported())
+      await once(this.stats, 'report', { signal }).catch(() => undefined);
+  }
+}

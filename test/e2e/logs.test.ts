@@ -1,0 +1,104 @@
+import assert from 'node:assert/strict';
+import { after, before, describe, it } from 'node:test';
+import { SECRET } from '../support/executor.js';
+import { fn, served, trigger } from '../support/manifests.js';
+import { startRouter } from '../support/router.js';
+import { until } from '../support/until.js';
+
+const ODD_PATH = '/odd "a\\b" %REQ(x)% %41 é';
+const TRACE = '4bf92f3577b34da6a3ce929d0e0e4736';
+
+describe('logs', { concurrency: true }, () => {
+  let router;
+  before(async () => {
+    router = await startRouter({
+      objects: [
+        ...['hello', 'left', 'refused', 'stuck'].map((name) => served(name)),
+        fn('odd'),
+        trigger('odd', { relativeurl: ODD_PATH }),
+      ],
+      env: { DISPLAY_ACCESS_LOG: 'true' },
+    });
+  });
+  after(() => router.stop());
+
+  const call = (path, id, { headers, ...options } = {}) =>
+    router.get(path, { ...options, headers: { ...headers, 'x-fission-request-id': id } });
+  const recordsOf = (id) =>
+    router.process.stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line))
+      .filter((record) => record['fission.request.id'] === id);
+  const recordOf = (id) => until(() => recordsOf(id)[0], { timeoutMs: 40_000 });
+
+  it("writes Fission's access record, once for each call of a function", async () => {
+    router.executor.delay('hello', 200);
+    const cold = await call('/hello', 'cold');
+    await call('/nowhere', 'unrouted', { headers: { 'x-fission-function-name': 'hello' } });
+    const headers = { traceparent: `00-${TRACE}-00f067aa0ba902b7-01`, authorization: 'Bearer hush' };
+    const { json } = await call('/hello?status=418&token=hush', 'warm', { headers });
+    const { ts, duration_ms, ...record } = await recordOf('warm');
+    assert.deepEqual(record, {
+      level: 'info',
+      msg: 'function access',
+      'fission.request.id': 'warm',
+      trace_id: TRACE,
+      'fission.function.name': 'hello',
+      'fission.function.namespace': 'default',
+      'fission.function.uid': json.headers['x-fission-function-uid'],
+      'http.method': 'GET',
+      'http.path': '/hello',
+      'http.status_code': 418,
+      backend: json.pod,
+      retry: 0,
+      trigger: 'default/hello',
+      held_ms: 0,
+    });
+    assert.ok(Date.parse(ts) > 0 && Number.isInteger(duration_ms));
+    assert.equal(recordsOf('cold').length, 1);
+    assert.equal(cold.headers['x-fission-envoy-held'], undefined);
+    assert.deepEqual(recordsOf('unrouted'), []);
+    for (const secret of ['hush', SECRET])
+      assert.ok(!(router.process.stdout + router.process.stderr).includes(secret));
+  });
+
+  it("keeps users' text as text", async () => {
+    const id = '"},\\%REQ(host)%';
+    assert.equal((await call(encodeURI(ODD_PATH), id)).status, 200);
+    assert.equal((await recordOf(id))['http.path'], ODD_PATH);
+  });
+
+  it('logs a caller who left as 499', async () => {
+    const leaving = new AbortController();
+    void call('/left?hold', 'left', { signal: leaving.signal });
+    await until(() => router.executor.podsOf('left')[0]?.held.length);
+    leaving.abort();
+    const record = await recordOf('left');
+    assert.equal(record['http.status_code'], 499);
+    assert.ok(Number.isInteger(record.duration_ms));
+  });
+
+  it('tells how long a refused request was held', async () => {
+    router.executor.overrides.set('refused', () => ({ status: 404, body: 'no such function' }));
+    const { status, headers } = await call('/refused', 'refused');
+    const record = await recordOf('refused');
+    assert.deepEqual([record['http.status_code'], record.backend], [status, '']);
+    assert.ok(record.held_ms > 0);
+    assert.equal(headers['x-fission-envoy-held'], undefined);
+  });
+
+  it('dumps what it waits on at SIGUSR2, and goes on', async () => {
+    const resume = router.executor.pause('stuck');
+    const reply = router.get('/stuck');
+    await until(() => router.executor.callsFor('stuck').length);
+    router.process.child.kill('SIGUSR2');
+    const pool = await until(() =>
+      router.process.logs.find((line) => line.msg === 'busy pool' && line.function === 'default/stuck'),
+    );
+    assert.deepEqual([pool.waiting, pool.executorCalls], [1, 1]);
+    assert.equal(router.process.logs.find(({ msg }) => msg === 'state').envoys.length, 1);
+    resume();
+    assert.equal((await reply).status, 200);
+  });
+});
