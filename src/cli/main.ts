@@ -66,6 +66,7 @@ program
   .description('print the configuration file for an Envoy that someone else runs')
   .requiredOption('--xds-addr <host:port>', 'where Envoy reaches the control plane', hostPort)
   .option('--envoy-admin-addr <host:port>', "Envoy's admin port (default: none)", hostPort)
+  .option('--output <file>', 'write it to this file instead')
   .action(async (flags: BootstrapFlags) => (await import('./commands/bootstrap.js')).printBootstrap(flags));
 
 addInspectionCommands(program, env);

@@ -1,0 +1,58 @@
+{{- define "fission-envoy.confined" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  capabilities: { drop: [ALL] }
+  readOnlyRootFilesystem: true
+{{- end }}
+
+{{- define "fission-envoy.image" -}}
+image: {{ required "Set image to the control plane's image; docs/install.md says how to build one." .Values.image | quote }}
+imagePullPolicy: {{ .Values.imagePullPolicy }}
+{{- end }}
+
+{{- define "fission-envoy.bootstrapContainer" -}}
+name: envoy-bootstrap
+{{ include "fission-envoy.image" . }}
+command: [fission-envoy, bootstrap, --xds-addr, "127.0.0.1:18000", --envoy-admin-addr, "127.0.0.1:19000", --output, /run/fission-envoy/bootstrap.json]
+volumeMounts:
+  - { name: envoy-bootstrap, mountPath: /run/fission-envoy }
+resources: {{ toJson .Values.resources.controlPlane }}
+{{ include "fission-envoy.confined" . }}
+{{- end }}
+
+{{- define "fission-envoy.envoyContainer" -}}
+name: envoy
+image: {{ .Values.envoyImage | quote }}
+command: [envoy, --config-path, /run/fission-envoy/bootstrap.json, --concurrency, {{ .Values.env.FISSION_ENVOY_WORKERS | default "1" | quote }}, --disable-hot-restart, --log-level, warn]
+volumeMounts:
+  - { name: envoy-bootstrap, mountPath: /run/fission-envoy, readOnly: true }
+resources: {{ toJson .Values.resources.envoy }}
+{{ include "fission-envoy.confined" . }}
+{{- end }}
+
+{{- define "fission-envoy.controlPlaneContainer" -}}
+name: router
+{{ include "fission-envoy.image" . }}
+command: [fission-envoy, supervise, "--", serve, --no-envoy, --xds-addr, "127.0.0.1:18000", --sidecar-admin-addr, "127.0.0.1:19000"]
+args: [--routerPort, "8888", --routerInternalPort, "8889", --executorUrl, "http://executor.{{ .Release.Namespace }}"]
+env:
+  {{- include "fission-envoy.env" . | trim | nindent 2 }}
+volumeMounts:
+  - { name: features, mountPath: /etc/config, readOnly: true }
+resources: {{ toJson .Values.resources.controlPlane }}
+{{ include "fission-envoy.confined" . }}
+{{- end }}
+
+{{/* Envoy answers these, once it has its first configuration. The startup probe holds liveness back until then. */}}
+{{- define "fission-envoy.probes" -}}
+startupProbe:
+  httpGet: { path: /router-healthz, port: 8888 }
+  periodSeconds: 1
+  failureThreshold: 86400
+livenessProbe:
+  httpGet: { path: /router-healthz, port: 8888 }
+  periodSeconds: 5
+readinessProbe:
+  httpGet: { path: /readyz, port: 8888 }
+  periodSeconds: 1
+{{- end }}

@@ -1,0 +1,28 @@
+{{/* Never plain "router", which is Fission's. */}}
+{{- define "fission-envoy.name" -}}
+{{- contains .Chart.Name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* Fission's Services and CLI select on `svc` and `application`, so those two labels must never appear. */}}
+{{- define "fission-envoy.selector" -}}
+app.kubernetes.io/name: {{ .Chart.Name }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "fission-envoy.labels" -}}
+{{ include "fission-envoy.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{- define "fission-envoy.metadata" -}}
+name: {{ include "fission-envoy.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "fission-envoy.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* Where triggers and functions are, with commas between. */}}
+{{- define "fission-envoy.namespaces" -}}
+{{- prepend .Values.fission.additionalNamespaces .Values.fission.defaultNamespace | uniq | join "," -}}
+{{- end }}

@@ -1,0 +1,29 @@
+# The control plane's image, built from the Dockerfile. Required.
+image: ''
+envoyImage: envoyproxy/envoy:v1.40.0
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# These must agree with Fission's release.
+fission:
+  defaultNamespace: default
+  additionalNamespaces: []
+  functionNamespace: ''
+  # static, dynamic or cluster.
+  tenancyMode: static
+  # Whether its network policies are on: true, false, or auto to ask the cluster, which `helm template` cannot.
+  networkPolicy: auto
+
+# Further settings of the control plane, such as USE_ENCODED_PATH: 'true'.
+env: {}
+
+replicas: 1
+# How long requests may go on once a pod has closed its ports.
+drainSeconds: 30
+resources:
+  controlPlane:
+    requests: { cpu: 100m, memory: 192Mi }
+  envoy:
+    requests: { cpu: 100m, memory: 192Mi }
+nodeSelector: {}
+tolerations: []

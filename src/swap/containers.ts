@@ -1,0 +1,115 @@
+/** What runs in a swapped pod. deploy/chart has the same containers, and a test holds the two together. */
+import { UserError } from '../errors.js';
+import { routerContainer, type Container, type PodSpec, type Resources } from './workload.js';
+
+export interface Images {
+  image: string;
+  envoyImage: string;
+}
+
+/** What the router's own environment asks of its pod. */
+export interface PodSettings {
+  workers: number;
+  drainMs: number;
+}
+
+export const PROGRAM = 'fission-envoy';
+export const BOOTSTRAP_VOLUME = 'envoy-bootstrap';
+
+const XDS_PORT = 18000;
+const ADMIN_PORT = 19000;
+const XDS = `127.0.0.1:${XDS_PORT}`;
+const ADMIN = `127.0.0.1:${ADMIN_PORT}`;
+const MOUNT = { name: BOOTSTRAP_VOLUME, mountPath: '/run/fission-envoy' };
+const BOOTSTRAP_FILE = `${MOUNT.mountPath}/bootstrap.json`;
+
+const USER = 10001;
+const REQUESTS = { cpu: '100m', memory: '192Mi' };
+const CONFINED = {
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  readOnlyRootFilesystem: true,
+};
+/** After the drain, for stopping Envoy and returning the executor's slots. */
+const EXIT_SECONDS = 10;
+const STARTUP_SECONDS = 24 * 60 * 60;
+
+/** Kubernetes takes a limit for the request when there is none, and refuses a request above it. */
+function withRequests(resources: Resources | undefined): Resources {
+  const missing = Object.entries(REQUESTS).filter(([name]) => resources?.limits?.[name] === undefined);
+  const requests = { ...Object.fromEntries(missing), ...resources?.requests };
+  return missing.length > 0 ? { ...resources, requests } : { ...resources };
+}
+
+/**
+ * Envoy opens its ports only after the first list, and liveness must wait for that.
+ * The defaults are spelled out so that the API server stores the probe as it is written.
+ */
+function startupProbe(liveness: NonNullable<Container['livenessProbe']>): object {
+  return {
+    timeoutSeconds: 1,
+    ...liveness,
+    ...(liveness.httpGet && { httpGet: { scheme: 'HTTP', ...liveness.httpGet } }),
+    initialDelaySeconds: 1,
+    periodSeconds: 1,
+    successThreshold: 1,
+    failureThreshold: STARTUP_SECONDS,
+  };
+}
+
+/** The fields that turn Fission's container into the control plane. Fission's `args` follow the command. */
+export function controlPlaneFields(router: Container, { image }: Images): Record<string, unknown> {
+  const serve = ['serve', '--no-envoy', '--xds-addr', XDS, '--sidecar-admin-addr', ADMIN];
+  return {
+    image,
+    command: [PROGRAM, 'supervise', '--', ...serve],
+    resources: withRequests(router.resources),
+    securityContext: { ...CONFINED, ...router.securityContext },
+    ...(router.livenessProbe && { startupProbe: startupProbe(router.livenessProbe) }),
+  };
+}
+
+export function podFields(pod: PodSpec, { drainMs }: PodSettings): Record<string, unknown> {
+  const needed = Math.ceil(drainMs / 1000) + EXIT_SECONDS;
+  return { terminationGracePeriodSeconds: Math.max(needed, pod.terminationGracePeriodSeconds ?? 0) };
+}
+
+/**
+ * Envoy is a native sidecar: the kubelet sends it SIGTERM only once the control plane has exited.
+ * It has no startup probe, since the control plane that it waits for would then wait for it.
+ */
+export function initContainers(pod: PodSpec, images: Images, { workers }: PodSettings): Container[] {
+  const router = routerContainer(pod);
+  const taken = [...pod.containers, ...(pod.initContainers ?? [])]
+    .flatMap(({ ports }) => ports ?? [])
+    .find(({ containerPort }) => [XDS_PORT, ADMIN_PORT].includes(containerPort));
+  if (taken) throw new UserError(`The pod uses port ${taken.containerPort}, which the swap needs.`);
+
+  // Envoy's image would run as root.
+  const runAsUser = router.securityContext?.runAsUser ?? pod.securityContext?.runAsUser ?? USER;
+  const common = {
+    resources: withRequests(router.resources),
+    securityContext: { ...CONFINED, ...router.securityContext, runAsUser },
+  };
+  const bootstrap = ['bootstrap', '--xds-addr', XDS, '--envoy-admin-addr', ADMIN, '--output', BOOTSTRAP_FILE];
+  const envoy = ['--config-path', BOOTSTRAP_FILE, '--concurrency', String(workers), '--disable-hot-restart'];
+  return [
+    {
+      name: 'envoy-bootstrap',
+      image: images.image,
+      // Both must come from one image, even when its tag has moved.
+      imagePullPolicy: router.imagePullPolicy,
+      command: [PROGRAM, ...bootstrap],
+      volumeMounts: [MOUNT],
+      ...common,
+    },
+    {
+      name: 'envoy',
+      image: images.envoyImage,
+      restartPolicy: 'Always',
+      command: ['envoy', ...envoy, '--log-level', 'warn'],
+      volumeMounts: [{ ...MOUNT, readOnly: true }],
+      ...common,
+    },
+  ];
+}

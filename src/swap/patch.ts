@@ -1,0 +1,142 @@
+/** The swap and its inverse, on a pod template. */
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { UserError } from '../errors.js';
+import {
+  BOOTSTRAP_VOLUME,
+  controlPlaneFields,
+  initContainers,
+  podFields,
+  PROGRAM,
+  type Images,
+  type PodSettings,
+} from './containers.js';
+import { routerContainer, type Container, type PodSpec, type PodTemplate } from './workload.js';
+
+/** On the template rather than the workload, so that it stays true through `kubectl rollout undo`. */
+export const RECORD = 'fission-envoy.io/swap';
+
+const changesSchema = z.record(z.string(), z.object({ from: z.unknown().optional(), to: z.unknown() }));
+const recordSchema = z.object({
+  container: changesSchema,
+  pod: changesSchema,
+  added: z.array(z.looseObject({ name: z.string() })),
+});
+type Changes = z.infer<typeof changesSchema>;
+type SwapRecord = z.infer<typeof recordSchema>;
+type Fields = Record<string, unknown>;
+
+export interface Patched {
+  template: PodTemplate;
+  /** What became of edits that were made to the swap's own fields. */
+  notes: string[];
+}
+
+export type Patch = (template: PodTemplate) => Patched;
+
+const SERVER_DEFAULTS = ['imagePullPolicy', 'terminationMessagePath', 'terminationMessagePolicy'];
+
+function assign(target: Fields, field: string, value: unknown): void {
+  if (value === undefined) Reflect.deleteProperty(target, field);
+  else target[field] = value;
+}
+
+function change(target: Fields, fields: Fields): Changes {
+  const changes: Changes = {};
+  for (const [field, to] of Object.entries(fields)) {
+    if (!isDeepStrictEqual(target[field], to)) changes[field] = { from: target[field], to };
+    target[field] = to;
+  }
+  return changes;
+}
+
+/** A field that has been edited since keeps its new value, unless it is `forced`. */
+function revert(target: Fields, changes: Changes, forced: string[], notes: string[]): void {
+  for (const [field, { from, to }] of Object.entries(changes)) {
+    const now = target[field];
+    const edited = !isDeepStrictEqual(now, to);
+    const reverts = !edited || forced.includes(field);
+    if (reverts) assign(target, field, from);
+    if (edited && !isDeepStrictEqual(now, from))
+      notes.push(`${reverts ? 'Dropped' : 'Kept'} an edit to ${field}: ${JSON.stringify(now)}`);
+  }
+}
+
+function editsTo(container: Container, written: Fields): string[] {
+  return Object.entries(container)
+    .filter(([field, now]) => !SERVER_DEFAULTS.includes(field) && !isDeepStrictEqual(now, written[field]))
+    .map(([field, now]) => `Dropped an edit to ${field} of ${container.name}: ${JSON.stringify(now)}`);
+}
+
+function readRecord(text: string): SwapRecord {
+  try {
+    return recordSchema.parse(JSON.parse(text));
+  } catch (cause) {
+    throw new UserError(
+      `The pod template's annotation ${RECORD} is damaged, so the original is unknown. ` +
+        'Go back with `helm rollback` or `kubectl rollout undo`.',
+      { cause },
+    );
+  }
+}
+
+const unlessEmpty = <T extends object>(value: T): T | undefined =>
+  Object.keys(value).length > 0 ? value : undefined;
+
+/** Takes back only what the swap did, so replicas, env and all else stay as they are now. */
+export function undo(swapped: PodTemplate): Patched {
+  const template = structuredClone(swapped);
+  const { metadata, spec: pod } = template;
+  const router = routerContainer(pod);
+  const runsControlPlane = router.command?.[0] === PROGRAM;
+  const { [RECORD]: text, ...annotations } = metadata.annotations ?? {};
+  if (text === undefined) {
+    if (!runsControlPlane) return { template, notes: [] };
+    throw new UserError(`The router is swapped, but its pod template has lost the annotation ${RECORD}.`);
+  }
+
+  const record = readRecord(text);
+  const notes: string[] = [];
+  // Image and command work only as a pair. If Helm has put back its own, those are the newer.
+  revert(router, record.container, runsControlPlane ? ['image', 'command'] : [], notes);
+  revert(pod, record.pod, [], notes);
+  const others: Container[] = [];
+  for (const container of pod.initContainers ?? []) {
+    const written = record.added.find(({ name }) => name === container.name);
+    if (written) notes.push(...editsTo(container, written));
+    else others.push(container);
+  }
+  assign(pod, 'initContainers', unlessEmpty(others));
+  assign(pod, 'volumes', unlessEmpty(pod.volumes?.filter(({ name }) => name !== BOOTSTRAP_VOLUME) ?? []));
+  assign(metadata, 'annotations', unlessEmpty(annotations));
+  return { template, notes };
+}
+
+function assertNamesFree(pod: PodSpec, added: Container[]): void {
+  const clash =
+    [...pod.containers, ...(pod.initContainers ?? [])].find(({ name }) =>
+      added.some((container) => container.name === name),
+    ) ?? pod.volumes?.find(({ name }) => name === BOOTSTRAP_VOLUME);
+  if (clash) throw new UserError(`The pod already has a container or volume named ${clash.name}.`);
+}
+
+/** Starts from the original, so that it also upgrades a template that is already swapped. */
+export function swap(current: PodTemplate, images: Images, settings: PodSettings): Patched {
+  const { template, notes } = undo(current);
+  const { metadata, spec: pod } = template;
+  const router = routerContainer(pod);
+  const added = initContainers(pod, images, settings);
+  assertNamesFree(pod, added);
+  const record: SwapRecord = {
+    container: change(router, controlPlaneFields(router, images)),
+    pod: change(pod, podFields(pod, settings)),
+    added,
+  };
+  pod.initContainers = [...(pod.initContainers ?? []), ...added];
+  pod.volumes = [...(pod.volumes ?? []), { name: BOOTSTRAP_VOLUME, emptyDir: {} }];
+  // The same facts in another order of keys must not restart the pods.
+  const [before, now] = [current.metadata.annotations?.[RECORD], JSON.stringify(record)];
+  const same = before !== undefined && isDeepStrictEqual(JSON.parse(before), JSON.parse(now));
+  metadata.annotations = { ...metadata.annotations, [RECORD]: same ? before : now };
+  return { template, notes };
+}

@@ -1,0 +1,128 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, before, test } from 'node:test';
+import { parseAllDocuments } from 'yaml';
+import { swap } from '../../src/swap/patch.js';
+import { helmFor, repositoryFile } from '../support/helm.js';
+import { functionObject, triggerObject } from '../support/kube-objects.js';
+import { startKube } from '../support/kube.js';
+import { assertServesSurvivesAndDrains, startPod } from '../support/local-containers.js';
+import { routerWorkload } from '../support/router-workload.js';
+import { scratchFolder } from '../support/scratch.js';
+
+const CHART = [repositoryFile('deploy/chart'), '-n', 'fission', '--set=image=ours:1'];
+const NAME = 'trial-fission-envoy';
+
+let kube;
+before(async () => {
+  kube = await startKube();
+  await kube.addNamespaces('team', 'pods');
+});
+after(() => kube.stop());
+
+const objectsOf = (text) => parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+const ofKind = (objects, ...kinds) => objects.filter(({ kind }) => kinds.includes(kind));
+
+/** Installs the chart until the test ends, and returns its objects. */
+async function install(t, ...values) {
+  let helm = undefined;
+  t.after(() => helm('uninstall', 'trial', '-n', 'fission', '--ignore-not-found'));
+  helm = helmFor(t, kube.adminKubeconfig);
+  await helm('install', 'trial', ...CHART, ...values.map((value) => `--set=${value}`));
+  return objectsOf(await helm('get', 'manifest', 'trial', '-n', 'fission'));
+}
+
+async function accountKubeconfig(t) {
+  const tokens = `/api/v1/namespaces/fission/serviceaccounts/${NAME}/token`;
+  const { status } = await kube.admin.request('POST', tokens, { spec: {} });
+  const config = JSON.parse(fs.readFileSync(kube.adminKubeconfig, 'utf8'));
+  config.users[0].user = { token: status.token };
+  const file = path.join(scratchFolder(t), 'kubeconfig');
+  fs.writeFileSync(file, JSON.stringify(config));
+  return file;
+}
+
+test('with its own account, the pod serves, outlasts a crash, drains, and tries no write', async (t) => {
+  const objects = await install(t, 'fission.additionalNamespaces={team}', 'fission.functionNamespace=pods');
+  await kube.admin.createAll([
+    ...[functionObject('default', 'warm'), triggerObject('default', 'warm', { createingress: true })],
+    ...[functionObject('team', 'cold'), triggerObject('team', 'cold')],
+  ]);
+  const { spec } = await kube.admin.get(ofKind(objects, 'Deployment')[0]);
+  const pod = await startPod(t, spec.template.spec, await accountKubeconfig(t));
+  await assertServesSurvivesAndDrains(pod);
+  assert.doesNotMatch(pod.supervisor.stderr, /forbidden|403\)/);
+});
+
+test("it has none of the labels that Fission selects on, and the swap's command lines", async (t) => {
+  const objects = await install(t);
+  const { template } = ofKind(objects, 'Deployment')[0].spec;
+  for (const { metadata } of [...objects, template])
+    assert.deepEqual([metadata.labels.svc, metadata.labels.application], [undefined, undefined]);
+
+  const images = { image: 'ours:1', envoyImage: 'envoyproxy/envoy:v1.40.0' };
+  const swapped = swap(routerWorkload().spec.template, images, { workers: 1, drainMs: 0 }).template;
+  const lines = ({ spec }) =>
+    [...spec.initContainers, ...spec.containers].map((c) => [c.image, c.restartPolicy, c.command, c.args]);
+  assert.deepEqual(lines(template), lines(swapped));
+});
+
+for (const [mode, expected] of Object.entries({
+  static: ['default httptriggers,functions', 'pods endpointslices', 'team endpointslices', 'team httptriggers,functions'],
+  dynamic: ['* httptriggers,functions,fissiontenants', 'pods endpointslices', 'team endpointslices'],
+  cluster: ['* endpointslices', '* httptriggers,functions,fissiontenants'],
+})) {
+  test(`in ${mode} tenancy it may only read, and only where it must`, async (t) => {
+    const namespaces = 'fission.additionalNamespaces={team},fission.functionNamespace=pods';
+    const objects = await install(t, namespaces, `fission.tenancyMode=${mode}`);
+    const rights = ofKind(objects, 'Role', 'ClusterRole').flatMap(({ metadata, rules }) =>
+      rules.map(({ resources, verbs }) => `${metadata.namespace ?? '*'} ${resources} ${verbs}`),
+    );
+    assert.deepEqual(rights.sort(), expected.map((right) => `${right} list,watch`));
+  });
+}
+
+test("it selects Fission's pods in a network policy only where Fission has isolated them", async (t) => {
+  const helm = helmFor(t, kube.adminKubeconfig);
+  const policies = async (...flags) => {
+    const printed = await helm('install', 'trial', ...CHART, '--dry-run=server', '-o', 'json', ...flags);
+    return ofKind(objectsOf(JSON.parse(printed).manifest), 'NetworkPolicy');
+  };
+  const names = async (...flags) =>
+    (await policies(...flags)).map(({ metadata }) => `${metadata.namespace}/${metadata.name}`).sort();
+  const all = [`default/${NAME}-to-functions`, `fission/${NAME}`, `fission/${NAME}-to-executor`];
+  assert.deepEqual(await names(), [`fission/${NAME}`]);
+  assert.deepEqual(await names('--set=fission.networkPolicy=true'), all);
+
+  const kind = { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', spec: { podSelector: {} } };
+  await kube.admin.createAll([
+    { ...kind, metadata: { namespace: 'fission', name: 'executor-allow-internal' } },
+    { ...kind, metadata: { namespace: 'default', name: 'functionpods-allow-internal' } },
+  ]);
+  assert.deepEqual(await names(), all);
+  assert.deepEqual(await names('--set=fission.networkPolicy=false'), [`fission/${NAME}`]);
+
+  const objects = await install(t);
+  const { matchLabels } = ofKind(objects, 'Deployment')[0].spec.selector;
+  const openings = ofKind(objects, 'NetworkPolicy').filter(({ metadata }) => metadata.name !== NAME);
+  assert.deepEqual(
+    openings.map(({ spec }) => spec.ingress[0].from[0].podSelector),
+    [{ matchLabels }, { matchLabels }],
+  );
+});
+
+test('wrong values are refused by name', async (t) => {
+  const helm = helmFor(t, kube.adminKubeconfig);
+  await helm('lint', '--strict', ...CHART);
+  for (const [flag, message] of [
+    ['--set=image=', /Set image/],
+    ['--set=replica=2', /replica/],
+    ['--set=fission.tenancyMode=all', /tenancyMode/],
+    ['--set-string=env.FISSION_ENVOY_WRITE_STATUS=true', /FISSION_ENVOY_WRITE_STATUS cannot be set/],
+  ]) {
+    const { code, stderr } = await helm.attempt('template', 'trial', ...CHART, flag);
+    assert.equal(code, 1);
+    assert.match(stderr, message);
+  }
+});

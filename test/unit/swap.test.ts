@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { describe, test } from 'node:test';
+import { parse, stringify } from 'yaml';
+import { RECORD, swap, undo } from '../../src/swap/patch.js';
+import { CLI, runCli } from '../support/program.js';
+import { imagesOf, routerWorkload, swappedImages } from '../support/router-workload.js';
+
+const original = () => routerWorkload().spec.template;
+const swapped = (template = original(), image = 'ours:1') =>
+  swap(template, { image, envoyImage: 'envoy:1' }, { workers: 1, drainMs: 35_000 }).template;
+
+describe('the patch', () => {
+  test('keeps what the operator set', () => {
+    const [before, after] = [original(), swapped()];
+    for (const field of ['args', 'env', 'ports', 'volumeMounts', 'readinessProbe', 'livenessProbe'])
+      assert.deepEqual(after.spec.containers[0][field], before.spec.containers[0][field]);
+    for (const field of ['serviceAccountName', 'securityContext', 'nodeSelector'])
+      assert.deepEqual(after.spec[field], before.spec[field]);
+    assert.deepEqual(after.metadata.labels, before.metadata.labels);
+  });
+
+  test('gives each container requests, but none beside a limit, which could be lower', () => {
+    const { initContainers, containers } = swapped().spec;
+    for (const { resources } of [...initContainers, ...containers])
+      assert.deepEqual(resources, { limits: { memory: '1Gi' }, requests: { cpu: '100m' } });
+  });
+
+  test('runs Envoy as a sidecar with no secrets, no probe to wait for, and not as root', () => {
+    const template = original();
+    delete template.spec.securityContext;
+    const { restartPolicy, env, startupProbe, securityContext } = swapped(template).spec.initContainers[1];
+    assert.deepEqual([restartPolicy, env, startupProbe], ['Always', undefined, undefined]);
+    assert.equal(securityContext.runAsUser, 10001);
+    assert.equal(swapped().spec.initContainers[1].securityContext.runAsUser, 2000);
+  });
+
+  test('is undone exactly, also after an upgrade and beside containers of others', () => {
+    const template = original();
+    template.spec.initContainers = [{ name: 'wait', image: 'wait:1' }];
+    template.spec.containers.unshift({ name: 'logs', image: 'logs:1' });
+    assert.deepEqual(undo(swapped(swapped(template), 'ours:2')), { template, notes: [] });
+    assert.deepEqual(swapped(swapped(template)), swapped(template));
+  });
+
+  test('says what became of edits to its own fields', () => {
+    const edited = JSON.parse(JSON.stringify(swapped()));
+    edited.spec.containers[0].image = 'ours:by-hand';
+    edited.spec.containers[0].resources.limits.cpu = '2';
+    edited.spec.initContainers[1].args = ['--log-level', 'debug'];
+    const { template, notes } = undo(edited);
+    assert.equal(template.spec.containers[0].image, original().spec.containers[0].image);
+    assert.equal(template.spec.containers[0].resources.limits.cpu, '2');
+    assert.deepEqual(
+      notes.map((note) => note.split(':')[0]),
+      ['Dropped an edit to image', 'Kept an edit to resources', 'Dropped an edit to args of envoy'],
+    );
+  });
+
+  test('refuses a pod that it cannot patch or restore', () => {
+    const broken = (template, edit) => (edit(template.spec, template.metadata.annotations), template);
+    const cases = [
+      [broken(original(), (pod) => (pod.containers[0].name = 'main')), /no container named router/],
+      [broken(original(), (pod) => pod.containers.push({ name: 'envoy' })), /already has .* envoy/],
+      [broken(original(), (pod) => pod.containers[0].ports.push({ containerPort: 19000 })), /port 19000/],
+      [broken(swapped(), (_, annotations) => (annotations[RECORD] = '{}')), /is damaged/],
+      [broken(swapped(), (_, annotations) => (annotations[RECORD] = undefined)), /lost the annotation/],
+    ];
+    for (const [template, message] of cases)
+      assert.throws(() => swapped(template), { name: 'UserError', message });
+  });
+});
+
+describe('post-render', () => {
+  const postRender = (input) => spawnSync(process.execPath, [CLI, 'post-render', '--image=ours:1'], { input });
+  const yaml = (options?) => stringify(routerWorkload(options), { version: '1.1' });
+
+  test('passes other documents byte for byte', () => {
+    const before = Buffer.from(
+      '---\n# \xff\nkind: Service\nmetadata: {name: router}\n--- # two\r\nnote: |\n  ---\n  kind: Deployment\n---\n',
+      'latin1',
+    );
+    const after = Buffer.from('---\nkind: Deployment\napiVersion: apps/v1\nmetadata:   {name: "é"}\n---\n[');
+    const router = Buffer.from(`# Source: router.yaml\n${yaml({ kind: 'DaemonSet' })}`);
+    const { stdout } = postRender(Buffer.concat([before, router, after]));
+    assert.deepEqual(stdout.subarray(0, before.length), before);
+    assert.deepEqual(stdout.subarray(-after.length), after);
+    const patched = stdout.subarray(before.length, -after.length).toString();
+    assert.match(patched, /^# Source: router.yaml\n/);
+    assert.deepEqual(imagesOf(parse(patched)), swappedImages('ours:1'));
+  });
+
+  test('reads scalars as Kubernetes does', () => {
+    const extra = 'extra: {mode: 0440, flag: yes, word: "on", day: 2026-01-02, time: 1:30, text: é}\n';
+    const { extra: read } = parse(postRender(yaml() + extra).stdout.toString(), { version: '1.1' });
+    assert.deepEqual(read, { mode: 288, flag: true, word: 'on', day: '2026-01-02', time: '1:30', text: 'é' });
+  });
+
+  test("takes the grace period and Envoy's workers from the router's environment", () => {
+    const env = { FISSION_ENVOY_WORKERS: '4', GRACEFUL_SHUTDOWN_TIMEOUT: '2m' };
+    const pod = parse(postRender(yaml({ env })).stdout.toString()).spec.template.spec;
+    assert.equal(pod.terminationGracePeriodSeconds, 5 + 120 + 10);
+    assert.match(pod.initContainers[1].command.join(' '), /--concurrency 4 /);
+  });
+
+  test('fails, and prints nothing, rather than let an unswapped release through', () => {
+    const cases = [
+      ['', /no valid Deployment or DaemonSet named router/],
+      [`${yaml()}---\n${yaml()}`, /more than one/],
+      ['{apiVersion: apps/v1, kind: Deployment, metadata: {name: router}}', /no pod template/],
+      [yaml({ env: { GRACEFUL_SHUTDOWN_TIMEOUT: 'soon' } }), /GRACEFUL_SHUTDOWN_TIMEOUT is "soon"/],
+    ];
+    for (const [input, message] of cases) {
+      const { status, stdout, stderr } = postRender(input);
+      assert.deepEqual([status, stdout.length], [1, 0]);
+      assert.match(stderr.toString(), message);
+    }
+  });
+});
+
+test('wrong flags get an error that names them', async () => {
+  const cases = [
+    [['swap'], /--image is required/],
+    [['swap', '--image', 'two words'], /must be an image/],
+    [['swap', '--undo', '--image', 'ours:1'], /cannot be used with/],
+    [['swap', '--image', 'ours:1'], /--kubeconfig or KUBECONFIG/],
+    [['bootstrap', '--xds-addr', '127.0.0.1:1', '--output', `${CLI}/file`], /Cannot write --output/],
+  ];
+  for (const [args, message] of cases) {
+    const { code, stderr } = await runCli(args);
+    assert.equal(code, 1);
+    assert.match(stderr, message);
+  }
+});
