@@ -92,7 +92,8 @@ export async function assertServesSurvivesAndDrains({ executor, supervisor, envo
   await until(
     async () => {
       if (!supervisor.alive) failures.push('the container stopped');
-      for (const probe of ['readinessProbe', 'livenessProbe']) if (!(await passes(probe))) failures.push(probe);
+      for (const probe of ['readinessProbe', 'livenessProbe'])
+        if (!(await passes(probe))) failures.push(probe);
       const { status } = await get('/warm');
       if (status !== 200) failures.push(status);
       return readyLines() === 2;

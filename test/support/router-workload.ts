@@ -8,7 +8,14 @@ export function routerWorkload({ kind = 'Deployment', namespace, version = '1.27
     image: `example.test/fission-bundle:${version}`,
     imagePullPolicy: 'Always',
     command: ['/fission-bundle'],
-    args: ['--routerPort', '8888', '--routerInternalPort', '8889', '--executorUrl', 'http://executor.fission'],
+    args: [
+      '--routerPort',
+      '8888',
+      '--routerInternalPort',
+      '8889',
+      '--executorUrl',
+      'http://executor.fission',
+    ],
     env: [
       ...Object.entries(variables).map(([name, value]) => ({ name, value })),
       {

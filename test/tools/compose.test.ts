@@ -9,7 +9,9 @@ import { until } from '../support/until.js';
 
 test("the Compose file's command lines serve the examples, outlast a crash of Node, and drain", async (t) => {
   const args = ['--file', repositoryFile('docker-compose.yml'), 'config', '--format=json'];
-  const { services } = JSON.parse(execFileSync(condaTool('docker-compose', 'docker-compose'), args).toString());
+  const { services } = JSON.parse(
+    execFileSync(condaTool('docker-compose', 'docker-compose'), args).toString(),
+  );
   const mounts = Object.values(services).flatMap(({ volumes }) => volumes);
   const volume = scratchFolder(t);
   const { start, get, ports } = await localContainers(

@@ -22,7 +22,15 @@ const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, env, s
 /** The work tree without its ignored files, so that no build here disturbs the checkout's dist/. */
 function copyOfSource(t) {
   const folder = scratchFolder(t);
-  const listed = run(repositoryFile(''), 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  const listed = run(
+    repositoryFile(''),
+    'git',
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+  );
   for (const file of listed.split('\0').filter((name) => name && fs.existsSync(repositoryFile(name))))
     fs.cpSync(repositoryFile(file), path.join(folder, file));
   return folder;
@@ -33,7 +41,12 @@ async function assertRunsDev(t, program, installed) {
     assert.ok(fs.existsSync(path.join(installed, file)), file);
   const port = await freePort();
   const ports = ['--routerPort', port, '--routerInternalPort', await freePort()];
-  const dev = new Program(program, ['dev', path.join(installed, 'examples'), ...ports], {}, { cwd: installed });
+  const dev = new Program(
+    program,
+    ['dev', path.join(installed, 'examples'), ...ports],
+    {},
+    { cwd: installed },
+  );
   t.after(() => dev.stop());
   await until(async () => !dev.alive || (await send(port, '/readyz')).status === 200, { timeoutMs: 90_000 });
   assert.equal((await send(port, '/hello')).status, 200, dev.stderr);
@@ -60,7 +73,8 @@ test("the Dockerfile's build stage makes a folder that runs dev, and a tarball t
 
 test('a git URL installs, and runs dev', async (t) => {
   const source = copyOfSource(t);
-  const git = (...args) => run(source, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', ...args);
+  const git = (...args) =>
+    run(source, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', ...args);
   git('init');
   git('add', '.');
   git('commit', '-m', 'Snapshot');

@@ -69,7 +69,12 @@ test("it has none of the labels that Fission selects on, and the swap's command 
 });
 
 for (const [mode, expected] of Object.entries({
-  static: ['default httptriggers,functions', 'pods endpointslices', 'team endpointslices', 'team httptriggers,functions'],
+  static: [
+    'default httptriggers,functions',
+    'pods endpointslices',
+    'team endpointslices',
+    'team httptriggers,functions',
+  ],
   dynamic: ['* httptriggers,functions,fissiontenants', 'pods endpointslices', 'team endpointslices'],
   cluster: ['* endpointslices', '* httptriggers,functions,fissiontenants'],
 })) {
@@ -79,7 +84,10 @@ for (const [mode, expected] of Object.entries({
     const rights = ofKind(objects, 'Role', 'ClusterRole').flatMap(({ metadata, rules }) =>
       rules.map(({ resources, verbs }) => `${metadata.namespace ?? '*'} ${resources} ${verbs}`),
     );
-    assert.deepEqual(rights.sort(), expected.map((right) => `${right} list,watch`));
+    assert.deepEqual(
+      rights.sort(),
+      expected.map((right) => `${right} list,watch`),
+    );
   });
 }
 

@@ -72,7 +72,8 @@ describe('the patch', () => {
 });
 
 describe('post-render', () => {
-  const postRender = (input) => spawnSync(process.execPath, [CLI, 'post-render', '--image=ours:1'], { input });
+  const postRender = (input) =>
+    spawnSync(process.execPath, [CLI, 'post-render', '--image=ours:1'], { input });
   const yaml = (options?) => stringify(routerWorkload(options), { version: '1.1' });
 
   test('passes other documents byte for byte', () => {
