@@ -2,6 +2,8 @@
 import type { Problem } from '../fission/objects.js';
 import type { Verdict } from '../routing/model.js';
 import type { Logger } from '../telemetry/logger.js';
+import { originText } from './route-text.js';
+import { harmless } from './terminal.js';
 
 export function problemOf({ trigger, reason, served, message, remedy }: Verdict): Problem {
   const severity = served ? 'warning' : 'error';
@@ -16,7 +18,7 @@ export function problemOf({ trigger, reason, served, message, remedy }: Verdict)
 
 /** One line, which begins with `file:line` so that editors can jump there. */
 export function describeProblem({ origin, subject, message }: Problem): string {
-  return [origin && `${origin.file}:${origin.line}`, subject, message].filter(Boolean).join(': ');
+  return harmless([originText(origin), subject, message].filter(Boolean).join(': '));
 }
 
 export function logProblem(problem: Problem, log: Logger): void {

@@ -1,24 +1,30 @@
 import type { Trigger } from '../fission/objects.js';
 import type { Verdict } from '../routing/model.js';
+import { functionsText, methodsText } from './route-text.js';
+import { columns, harmless } from './terminal.js';
 
 const MOST_LISTED = 40;
 
 function row({ methods, host, path, isPrefix, functions }: Trigger): string[] {
-  const targets = functions.map(({ name, weight }) => (functions.length > 1 ? `${name} (${weight})` : name));
-  return [methods.join(','), `${host}${path}${isPrefix ? ' (prefix)' : ''}`, `-> ${targets.join(', ')}`];
+  return [
+    methodsText(methods),
+    `${host}${path}${isPrefix ? ' (prefix)' : ''}`,
+    `-> ${functionsText(functions)}`,
+  ];
 }
 
 function shellWord(text: string): string {
   return /^[\w./:@%-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
-/** A call for the plainest trigger: a GET without a host or a template, if there is one. */
+/** A call for the plainest trigger: a GET without a host or a template, if there is one; at best a greeting. */
 function curlLine(triggers: Trigger[], origin: string): string | undefined {
   const effort = ({ methods, host, path, isPrefix, functions }: Trigger): number =>
     Number(path.includes('{')) * 8 +
     Number(!methods.includes('GET')) * 4 +
     Number(host !== '') * 2 +
-    Number(isPrefix || functions.length > 1);
+    Number(isPrefix || functions.length > 1) +
+    Number(!path.includes('hello')) / 2;
   const [trigger] = triggers
     .filter(({ methods }) => methods.length > 0)
     .sort((a, b) => effort(a) - effort(b) || a.path.length - b.path.length);
@@ -30,22 +36,14 @@ function curlLine(triggers: Trigger[], origin: string): string | undefined {
     ...(host ? ['-H', `Host: ${host}`] : []),
     url,
   ];
-  return ['curl', ...words.map(shellWord)].join(' ');
+  return harmless(['curl', ...words.map(shellWord)].join(' '));
 }
 
 /** What `dev` prints once it serves. */
 export function welcome(verdicts: Verdict[], origin: string, statusUrl: string | undefined): string {
   const triggers = verdicts.filter(({ served }) => served).map(({ trigger }) => trigger);
   triggers.sort((a, b) => a.path.localeCompare(b.path));
-  const rows = triggers.slice(0, MOST_LISTED).map(row);
-  const width = (column: number): number => Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
-  const lines = rows.map(
-    (cells) =>
-      `  ${cells
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join('  ')
-        .trimEnd()}`,
-  );
+  const lines = columns(triggers.slice(0, MOST_LISTED).map(row), '  ');
   if (triggers.length > MOST_LISTED) lines.push(`  and ${triggers.length - MOST_LISTED} more`);
   const curl = curlLine(triggers, origin);
   const next = curl

@@ -1,0 +1,115 @@
+/** What the router would do with a request and why, as plain data. */
+import { explain, type Explanation, type NearMiss, type Outcome, type Request } from '../routing/match.js';
+import type { Entry, ListenerName, Target, Verdict } from '../routing/model.js';
+import { Refusal } from '../routing/refusal.js';
+import type { RouteTable } from '../routing/route-table.js';
+import { literalPattern, patternsOf } from '../routing/template.js';
+import { filterInTurns } from './turns.js';
+import { routeView, triggerView, type RouteView, type TriggerView } from './views.js';
+
+/** Thousands of hosts may share one path. */
+const MOST_LISTED = 20;
+
+export interface ExplanationView {
+  request: Omit<Request, 'headers'> & { listener: ListenerName };
+  outcome: Outcome['kind'];
+  summary: string;
+  route?: RouteView;
+  /** Where matching alone settles it. */
+  status?: number;
+  upstreamPath?: string;
+  /** By header name. */
+  parameters?: Record<string, string>;
+  nearMisses: (Omit<NearMiss, 'entry'> & { route: RouteView })[];
+  /** Triggers that would have matched, were they served. */
+  unserved: TriggerView[];
+  /** How many more of these two kinds there are. */
+  omitted: number;
+}
+
+type Judge = (entries: Entry[]) => Explanation;
+
+function outcomeView(
+  outcome: Outcome,
+): Omit<ExplanationView, 'request' | 'nearMisses' | 'unserved' | 'omitted'> {
+  if (outcome.kind === 'refused') {
+    const { status, message } = outcome;
+    return { outcome: 'refused', summary: `The router answers ${status}: ${message}.`, status };
+  }
+  const route = routeView(outcome.entry);
+  const winner = `${{ trigger: 'Trigger', function: 'Function', router: 'The router route' }[route.kind]} ${route.name}`;
+  switch (outcome.kind) {
+    case 'function': {
+      const { upstreamPath, parameters } = outcome;
+      return {
+        outcome: 'function',
+        summary: `${winner} takes the request.`,
+        route,
+        upstreamPath,
+        parameters,
+      };
+    }
+    case 'preflight': {
+      const { status } = outcome;
+      return {
+        outcome: 'preflight',
+        summary: `${winner} answers the CORS preflight with ${status}.`,
+        route,
+        status,
+      };
+    }
+    case 'router':
+      return { outcome: 'router', summary: `${winner} answers; no function is called.`, route };
+  }
+}
+
+/** A template that cannot be read is judged by the text before its first variable. */
+function wouldMatch({ trigger }: Verdict, judge: Judge): boolean {
+  const read = patternsOf(trigger.path, trigger.isPrefix);
+  const patterns =
+    read instanceof Refusal ? [literalPattern('subtree', trigger.path.split('{')[0] ?? '')] : read;
+  const { host, methods } = trigger;
+  const target: Target = { kind: 'trigger', trigger, backends: [] };
+  return judge(patterns.map((pattern) => ({ host, pattern, methods, target }))).outcome.kind !== 'refused';
+}
+
+/** Tries the entries one at a time, and keeps all that have the host and path and a few that nearly do. */
+async function narrow(entries: Entry[], judge: Judge): Promise<{ kept: Entry[]; close: Set<Target> }> {
+  const close = new Set<Target>();
+  const kept = await filterInTurns(entries, (entry) => {
+    const { outcome, nearMisses } = judge([entry]);
+    if (outcome.kind !== 'refused' || outcome.status !== 404) return true;
+    return nearMisses.length > 0 && close.add(entry.target).size <= MOST_LISTED;
+  });
+  return { kept, close };
+}
+
+export async function explainRequest(
+  table: RouteTable,
+  listener: ListenerName,
+  request: Request,
+  options: { useEncodedPath: boolean },
+): Promise<ExplanationView> {
+  const judge: Judge = (entries) => explain(entries, request, options);
+  const verdicts = listener === 'public' ? [...table.verdicts()] : [];
+  const { kept, close } = await narrow(table.entries(listener), judge);
+  const unserved = await filterInTurns(verdicts, (verdict) => !verdict.served && wouldMatch(verdict, judge));
+
+  const { outcome, nearMisses } = judge(kept);
+  for (const { entry } of nearMisses) close.add(entry.target);
+  if ('entry' in outcome) close.delete(outcome.entry.target);
+  // Routes for other hosts say the least, so they are the first to be left out.
+  nearMisses.sort((a, b) => Number(a.cause === 'host') - Number(b.cause === 'host'));
+  const listed = {
+    nearMisses: nearMisses
+      .slice(0, MOST_LISTED)
+      .map(({ entry, ...miss }) => ({ route: routeView(entry), ...miss })),
+    unserved: unserved.slice(0, MOST_LISTED).map(triggerView),
+  };
+  return {
+    request: { listener, method: request.method, host: request.host, path: request.path },
+    ...outcomeView(outcome),
+    ...listed,
+    omitted: close.size + unserved.length - listed.nearMisses.length - listed.unserved.length,
+  };
+}

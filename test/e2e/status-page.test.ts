@@ -1,0 +1,138 @@
+import assert from 'node:assert/strict';
+import { after, before, test } from 'node:test';
+import { times } from '../support/client.js';
+import { SECRET } from '../support/executor.js';
+import { fn, served, trigger } from '../support/manifests.js';
+import { freePort, startCli } from '../support/program.js';
+import { Router, startRouter } from '../support/router.js';
+import { statusPageOf } from '../support/status-page.js';
+import { until } from '../support/until.js';
+
+const PRIVATE = 'only-in-the-manifest';
+const tenant = (n) =>
+  trigger(`t${n}`, {
+    host: `h${n}.test`,
+    relativeurl: '/shop',
+    functionref: { type: 'name', name: 'hello' },
+  });
+
+let router;
+let page;
+before(async () => {
+  const hello = served('hello', {}, { annotations: { note: PRIVATE } });
+  router = await startRouter({ objects: [hello, served('slow'), trigger('orphan'), times(60, tenant)] });
+  page = await statusPageOf(router.process);
+});
+after(() => router.stop());
+
+test('triggers are paged and searched, the troubled ones first', async () => {
+  const pages = await Promise.all([1, 2, 3].map((n) => page.api(`triggers?page=${n}`)));
+  assert.deepEqual(
+    pages.map(({ items }) => items.length),
+    [25, 25, 13],
+  );
+  assert.equal(new Set(pages.flatMap(({ items }) => items.map(({ name }) => name))).size, 63);
+  const [{ name, reason, served }] = pages[0].items;
+  assert.deepEqual([name, reason, served], ['default/orphan', 'FunctionNotFound', false]);
+  const found = await page.api('triggers?q=SHOP+h42.test&page=9');
+  assert.deepEqual([found.total, found.page, found.items[0].name], [1, 1, 'default/t42']);
+  assert.equal((await page.get('/api/triggers?page=-1')).status, 400);
+});
+
+test("a function's queue, pod and cold start show as they come", async () => {
+  const slow = async () => (await page.api('functions?q=slow')).items[0];
+  assert.equal(await slow(), undefined);
+  const resume = router.executor.pause('slow');
+  const replies = times(3, () => router.get('/slow'));
+  await until(async () => (await slow()).waiting === 3);
+  assert.deepEqual(await page.api('overview'), { served: 62, unserved: 1, pods: 0, waiting: 3, envoys: 1 });
+  resume();
+  const [{ json }] = await Promise.all(replies);
+  assert.ok((await slow()).pods.some(({ address, state }) => address === json.pod && state === 'serving'));
+  assert.equal((await slow()).waiting, 0);
+  const starts = (await page.api('cold-starts')).items;
+  assert.deepEqual(
+    starts.map((start) => [start.function, start.callers]),
+    [['default/slow', 3]],
+  );
+});
+
+test("a file's problem shows until it is mended", async () => {
+  router.write('bad.yaml', 'a: 1\na: 2\n');
+  const { origin } = await until(async () => (await page.api('problems')).items[0]);
+  assert.match(origin.file, /bad\.yaml$/);
+  router.write('bad.yaml', [fn('mended')]);
+  await until(async () => (await page.api('problems')).total === 0);
+});
+
+test('explain reads the live table, and bounds its lists', async () => {
+  const view = await page.api('explain?url=/shop&header=Host:h7.test');
+  assert.deepEqual([view.route.name, view.nearMisses.length, view.omitted], ['default/t7', 20, 39]);
+  assert.equal((await page.api('explain?url=/orphan')).unserved[0].reason, 'FunctionNotFound');
+  assert.match((await page.api('explain?url=shop')).error, /neither a path/);
+});
+
+test('no secret and no manifest shows', async () => {
+  await router.serves('/hello');
+  const targets = [
+    'triggers',
+    'functions',
+    'cold-starts',
+    'explain?url=/hello',
+    'explain?url=/fission-function/hello&internal',
+  ];
+  for (const target of targets) {
+    const { text } = await page.get(`/api/${target}`);
+    assert.match(text, /default\/hello/);
+    assert.doesNotMatch(text, new RegExp(`${PRIVATE}|${SECRET}`));
+  }
+});
+
+test('it answers only GET, only under its own names, and only with its own files', async () => {
+  const home = await page.get('/');
+  assert.match(home.text, /<title>fission-envoy/);
+  assert.match(home.headers['content-security-policy'], /^default-src 'none'; script-src 'self';/);
+  assert.equal((await page.get('/api/triggers', { method: 'POST' })).status, 405);
+  const hosts = { 'localhost:9000': 200, '[::1]:1': 200, 'rebound.test': 403, '127.0.0.1.rebound.test': 403 };
+  for (const [host, status] of Object.entries(hosts))
+    assert.equal((await page.get('/api/envoys', { headers: { host } })).status, status, host);
+  for (const target of [
+    '/../eslint.config.js',
+    '/../scripts/build.js',
+    '/%2e%2e/scripts/build.js',
+    '/api/constructor',
+    '/absent.js',
+  ])
+    assert.equal((await page.get(target)).status, 404, target);
+});
+
+test('its address can be named or turned off, and only a named one must be free', async (t) => {
+  async function start(address) {
+    const env = { FISSION_ENVOY_STATUS_ADDR: address };
+    const other = await Router.create({ separateEnvoy: true, executor: router.executor, env });
+    t.after(() => other.stop());
+    other.startControlPlane();
+    return other.process;
+  }
+  const port = await freePort();
+  const [usual, named, busy, off] = await Promise.all(['', `${port}`, `${page.port}`, 'off'].map(start));
+  const second = await statusPageOf(usual);
+  assert.notEqual(second.port, page.port);
+  assert.deepEqual(await second.api('envoys'), { items: [] });
+  assert.equal((await statusPageOf(named)).url, `http://127.0.0.1:${port}/`);
+  assert.equal(await busy.exited, 1);
+  assert.match(busy.stderr, /cannot listen on 127\.0\.0\.1:\d+ .*FISSION_ENVOY_STATUS_ADDR/);
+  assert.equal((await until(() => off.logs.find(({ msg }) => msg === 'ready'))).status, undefined);
+});
+
+test('dev prints the address, and suggests /hello among the examples', async (t) => {
+  const [port, internalPort] = [await freePort(), await freePort()];
+  const dev = startCli(['dev', 'examples', '--routerPort', port, '--routerInternalPort', internalPort]);
+  t.after(() => dev.stop());
+  const { url } = await statusPageOf(dev);
+  await until(() => dev.stdout.includes('curl'));
+  assert.ok(
+    dev.stdout.includes(`Status page: ${url}\nTry:\n  curl http://127.0.0.1:${port}/hello\n`),
+    dev.stdout,
+  );
+});

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { after, before, test } from 'node:test';
+import { launchBrowser } from '../support/browser.js';
+import { times } from '../support/client.js';
+import { served, trigger } from '../support/manifests.js';
+import { startRouter } from '../support/router.js';
+import { statusPageOf } from '../support/status-page.js';
+
+const MARKUP = '/<img/src=x/onerror=alert(1)>';
+const toHello = (name, spec = {}) => trigger(name, { functionref: { type: 'name', name: 'hello' }, ...spec });
+
+let router, browser, page, url;
+const complaints = [];
+const requested = [];
+const shows = (section, text) => page.locator(section).getByText(text).first().waitFor();
+
+before(async () => {
+  const objects = [
+    served('hello'),
+    toHello('markup', { relativeurl: MARKUP }),
+    toHello('user', { relativeurl: '/users/{id}' }),
+    trigger('orphan'),
+    times(9996, (n) => toHello(`t${n}`)),
+  ];
+  router = await startRouter({ objects });
+  ({ url } = await statusPageOf(router.process));
+  browser = await launchBrowser();
+  page = await browser.newPage();
+  page.on('pageerror', (error) => complaints.push(error.message));
+  page.on('console', (message) => complaints.push(message.text()));
+  page.on('request', (request) => requested.push(request.url()));
+  await page.goto(url);
+});
+after(() => Promise.all([browser?.close(), router?.stop()]));
+
+test('10,000 triggers are paged and searched', async () => {
+  await shows('#triggers', 'Page 1 of 400, 10,000 in all');
+  await shows('#triggers', 'function default/orphan does not exist');
+  assert.equal(await page.locator('#triggers tbody tr').count(), 25);
+  await page.locator('#triggers').getByRole('button', { name: 'Next' }).click();
+  await shows('#triggers', 'Page 2 of 400');
+  await page.getByLabel('Search triggers').fill('t9876');
+  await shows('#triggers', 'default/t9876');
+  assert.equal(await page.locator('#triggers tbody tr').count(), 1);
+});
+
+test('queues, pods, cold starts and Envoys show without a reload', async () => {
+  await shows('#envoys', 'local');
+  await shows('#functions', 'No function has a pod or a caller.');
+  const resume = router.executor.pause('hello');
+  const reply = router.get('/hello');
+  await shows('#functions td:last-child', /^1$/);
+  resume();
+  await shows('#functions', (await reply).json.pod);
+  await shows('#cold-starts', 'default/hello');
+});
+
+test("the explain box answers, and users' text stays text", async () => {
+  await page.getByLabel('URL or path').fill('/users/<b>Ada');
+  await page.getByRole('button', { name: 'Explain' }).click();
+  await shows('#explain', 'Trigger default/user takes the request.');
+  await shows('#explain', 'X-Fission-Params-Id: <b>Ada');
+  await page.getByLabel('Search triggers').fill('markup');
+  await shows('#triggers', MARKUP);
+  router.write('<b>bad.yaml', 'a: 1\na: 2\n');
+  await shows('#problems', '<b>bad.yaml');
+  assert.equal(await page.locator('main img, main b').count(), 0);
+});
+
+test('it has broken no policy, and loaded nothing from elsewhere', () => {
+  assert.deepEqual(complaints, []);
+  assert.deepEqual([...new Set(requested.map((target) => new URL('/', target).href))], [url]);
+});
+
+test('it says when the router has gone', async () => {
+  await shows('#connection', 'Live');
+  await router.process.stop();
+  await shows('#connection', 'The router does not answer');
+});

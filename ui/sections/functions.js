@@ -1,0 +1,35 @@
+import { badge, el, note, number } from '../elements.js';
+import { listSection } from '../list.js';
+
+const TONES = { serving: 'good', probing: 'warn', retired: 'plain' };
+
+function pod({ address, state, running }) {
+  const label = state === 'serving' ? address : `${address} ${state}`;
+  return Object.assign(badge(TONES[state], label), { title: `${running} running` });
+}
+
+const podList = ({ pods, podCount, starting }) =>
+  el(
+    'div',
+    { className: 'pods' },
+    pods.map(pod),
+    podCount > pods.length && badge('plain', `${number(podCount - pods.length)} more`),
+    starting > 0 && badge('warn', `${starting} asked for`),
+  );
+
+export const functions = () =>
+  listSection({
+    name: 'functions',
+    title: 'Functions',
+    empty: 'No function has a pod or a caller.',
+    paged: true,
+    columns: {
+      Function: ({ name, executorType, current }) => [
+        name,
+        note(executorType, !current && ', earlier version'),
+      ],
+      Pods: podList,
+      Running: ({ running }) => number(running),
+      Waiting: ({ waiting }) => (waiting > 0 ? badge('warn', number(waiting)) : 0),
+    },
+  });
