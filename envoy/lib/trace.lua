@@ -23,9 +23,21 @@ end
 
 -- Continues the caller's trace with a new span id, or starts a trace.
 function trace.propagate(headers)
-  local id, sampled = trace.parse(headers:get("traceparent"))
+  if not settings.trace_context then
+    return
+  end
+  local given = headers:get("traceparent")
+  local id, sampled = trace.parse(given)
+  -- Envoy's tracer writes the header itself, unless the caller's is malformed.
+  if settings.has_tracer and (id or not given) then
+    return
+  end
+  if not id or not settings.parent_based then
+    sampled = math.random() < settings.sample_ratio
+  end
   if not id then
-    id, sampled = random.hex64() .. random.hex64(), math.random() < settings.sample_ratio
+    id = random.hex64() .. random.hex64()
+    headers:remove("tracestate")
   end
   headers:replace("traceparent", "00-" .. id .. "-" .. random.hex64() .. (sampled and "-01" or "-00"))
 end

@@ -15,7 +15,13 @@ export const HEADERS = {
 } as const;
 
 /** Passed on to the executor, so that a cold start shows in the caller's logs and trace. */
-export const CALLER_HEADERS: readonly string[] = [HEADERS.requestId, 'traceparent', 'tracestate', 'baggage'];
+export const CALLER_HEADERS: readonly string[] = [
+  HEADERS.requestId,
+  ...['traceparent', 'tracestate', 'baggage'],
+  // The other formats that OTEL_PROPAGATORS can name.
+  ...['b3', 'x-b3-traceid', 'x-b3-spanid', 'x-b3-sampled', 'x-b3-flags'],
+  ...['uber-trace-id', 'x-amzn-trace-id', 'ot-tracer-traceid', 'ot-tracer-spanid', 'ot-tracer-sampled'],
+];
 
 /** Where admission sends a request for which no pod has room. */
 export const MISS_CLUSTER = 'miss';

@@ -3,6 +3,8 @@ import { Activator } from '../activator/activator.js';
 import type { ActivatorSettings } from '../activator/context.js';
 import { Hook } from '../activator/hook.js';
 import { systemNetwork } from '../activator/network.js';
+import { loginProcessors, type LoginSettings } from '../auth/login.js';
+import { signatureProcessors, type SignatureSettings } from '../auth/signatures.js';
 import { upstreamInVersion } from '../envoy/clusters.js';
 import type { DataPlaneSettings } from '../envoy/settings.js';
 import { ExecutorClient, type ExecutorSettings } from '../fission/executor-client.js';
@@ -14,17 +16,20 @@ import { AdsServer } from '../xds/ads-server.js';
 import { ResourceCache } from '../xds/cache.js';
 import { LoadServer } from '../xds/load-server.js';
 import { ClusterPublisher } from './cluster-publisher.js';
+import { processorService } from './processor-service.js';
 import { RoutePublisher } from './route-publisher.js';
 
 export interface ControlPlaneSettings {
   dataPlane: DataPlaneSettings;
   activator: ActivatorSettings;
   executor: ExecutorSettings;
+  login?: LoginSettings;
+  signatures?: SignatureSettings;
 }
 
 /** Joins the parts: Fission's objects go in at `apply`, and Envoy talks to `services`. */
 export class ControlPlane {
-  readonly table = new RouteTable({});
+  readonly table: RouteTable;
   readonly ads: AdsServer;
   readonly executor: ExecutorClient;
   readonly activator: Activator;
@@ -35,6 +40,7 @@ export class ControlPlane {
   private readonly loads = new LoadServer();
 
   constructor(settings: ControlPlaneSettings, log: Logger) {
+    this.table = new RouteTable({ loginPath: settings.dataPlane.loginPath });
     const cache = new ResourceCache();
     this.ads = new AdsServer(cache, log);
     this.routes = new RoutePublisher(this.table, cache, this.ads, settings.dataPlane);
@@ -60,7 +66,11 @@ export class ControlPlane {
         resolve();
       });
     });
-    this.services = [this.ads, this.loads, new Hook(this.activator, adopted)];
+    const processors = processorService(new Hook(this.activator, adopted), {
+      ...(settings.login && loginProcessors(settings.login)),
+      ...(settings.signatures && signatureProcessors(settings.signatures, log)),
+    });
+    this.services = [this.ads, this.loads, processors];
   }
 
   /** The first call must bring every object: from then on, Envoy is served. */

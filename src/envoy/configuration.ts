@@ -9,6 +9,7 @@ import { listenerResource } from './listeners.js';
 import { FORWARDING_SCOPE } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
 import { directoryResource, scopeResource, shardResource } from './shards.js';
+import { collectorResources } from './tracing.js';
 
 const LISTENERS: ListenerName[] = ['public', 'internal'];
 
@@ -27,6 +28,7 @@ export class Configuration {
   base(): Resource[] {
     return [
       missClusterResource(),
+      ...collectorResources(this.settings.tracing),
       holdingListenerResource(this.settings),
       ...LISTENERS.map((listener) => listenerResource(listener, this.settings)),
       ...[...LISTENERS, FORWARDING_SCOPE].map(scopeResource),

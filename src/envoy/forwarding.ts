@@ -4,6 +4,7 @@ import type { RouteAction } from '../generated/envoy/config/route/v3/RouteAction
 import type { RouteConfiguration } from '../generated/envoy/config/route/v3/RouteConfiguration.js';
 import { pack } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
+import { refusalRoutes } from './authentication.js';
 import { luaScript } from './lua.js';
 import { FORWARDING_SCOPE, STEP_HEADERS } from './names.js';
 import { routerReplies } from './router-replies.js';
@@ -79,10 +80,12 @@ export function forwardingResource(
   settings: DataPlaneSettings,
 ): Resource {
   const withSockets = new Set([...streamTimers].flatMap((timers) => [timers, timers.replace(/^\d+/, '0')]));
+  const replies = routerReplies(ready, settings);
   const routes: Route[] = [
+    ...refusalRoutes(Object.keys(replies), settings),
     actionRoute('call', { route: admittingAction() }),
     ...[...withSockets].sort().map(streamRoute),
-    ...Object.entries(routerReplies(ready, settings)).map(([action, route]) => actionRoute(action, route)),
+    ...Object.entries(replies).map(([action, route]) => actionRoute(action, route)),
     // For the instant in which a shard still names timers that are gone.
     {
       match: { prefix: '', headers: [{ name: STEP_HEADERS.action, string_match: { prefix: 'stream/' } }] },

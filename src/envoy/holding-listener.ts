@@ -5,7 +5,8 @@ import type { HttpFilter } from '../generated/envoy/extensions/filters/network/h
 import { createResource, type Resource } from '../xds/resource.js';
 import { admittingAction, admittingTable } from './forwarding.js';
 import { httpFilterChain, routerFilter } from './http.js';
-import { CONTROL_PLANE_CLUSTER, HOLDING_LISTENER, STEP_HEADERS } from './names.js';
+import { HOLDING_LISTENER, STEP_HEADERS } from './names.js';
+import { controlPlaneService } from './processors.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, extension, setHeader } from './values.js';
 
@@ -22,14 +23,7 @@ function hookFilter(): HttpFilter {
     ...CALLER_HEADERS,
   ];
   return extension('fission.hook', 'envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor', {
-    grpc_service: {
-      envoy_grpc: { cluster_name: CONTROL_PLANE_CLUSTER },
-      // Carries a waiting request across a restart of the control plane.
-      retry_policy: {
-        num_retries: { value: 40 },
-        retry_back_off: { base_interval: duration(250), max_interval: duration(500) },
-      },
-    },
+    grpc_service: controlPlaneService('hook'),
     // Waiting for trailers, which never come, keeps the stream open until the request ends.
     processing_mode: {
       request_header_mode: 'SEND',

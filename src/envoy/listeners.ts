@@ -3,11 +3,13 @@ import { PRIVATE_PREFIX } from '../activator/protocol.js';
 import type { ScopedRoutes } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/ScopedRoutes.js';
 import type { ListenerName } from '../routing/model.js';
 import { createResource, type Resource } from '../xds/resource.js';
+import { guardOf, REFUSE_UNTIL_CLEARED } from './authentication.js';
 import { httpFilterChain, routerFilter } from './http.js';
 import { STEP_HEADERS } from './names.js';
 import { observation } from './observation.js';
 import { routingFilters } from './routing-filters.js';
 import type { DataPlaneSettings } from './settings.js';
+import { tracing } from './tracing.js';
 import { FROM_ADS, setHeader, socketAddress } from './values.js';
 
 /** Headers that a client may not supply. */
@@ -22,19 +24,25 @@ const SCOPED_ROUTES: ScopedRoutes = {
 };
 
 export function listenerResource(listener: ListenerName, settings: DataPlaneSettings): Resource {
+  const guard = guardOf(listener, settings);
   const mutations = [
     ...RESERVED_PREFIXES.map((prefix) => ({ remove_on_match: { key_matcher: { prefix } } })),
     { append: setHeader(STEP_HEADERS.scope, listener) },
+    ...(guard ? [REFUSE_UNTIL_CLEARED] : []),
   ];
+  const routing = routingFilters(listener, settings);
   const chain = httpFilterChain(listener, mutations, {
     ...observation(listener, settings.observation),
+    ...tracing(listener, settings.tracing),
     scoped_routes: SCOPED_ROUTES,
-    http_filters: [...routingFilters(listener, settings), routerFilter()],
+    http_filters: [...routing, routerFilter()],
+    ...guard?.manager(routing),
   });
   return createResource('listener', listener, {
     name: listener,
     address: socketAddress(settings.addresses[listener]),
     traffic_direction: 'INBOUND',
     filter_chains: [chain],
+    ...guard?.listener,
   });
 }

@@ -13,6 +13,8 @@ export const STEP_HEADERS = {
   pool: `${PRIVATE_PREFIX}pool`,
   /** The client's own X-Forwarded-Proto, since Envoy makes one up. */
   proto: `${PRIVATE_PREFIX}proto`,
+  /** Put on every request that needs authentication, with the text of its 401. */
+  refusal: `${PRIVATE_PREFIX}refusal`,
 } as const;
 
 export const FILTERS = {

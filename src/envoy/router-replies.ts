@@ -37,5 +37,7 @@ export function routerReplies(ready: boolean, settings: DataPlaneSettings): Reco
     healthz: empty(200),
     readyz: ready ? empty(200) : text(503, 'the router is shutting down'),
     version: version(settings),
+    // The control plane answers a login before it gets this far.
+    ...(settings.loginPath && { login: empty(503) }),
   };
 }

@@ -1,6 +1,7 @@
 import type { DialSettings } from '../activator/context.js';
 import type { HostPort } from '../host-port.js';
 import type { ObservationSettings } from './observation.js';
+import type { TracingSettings } from './tracing.js';
 
 /** All that shapes Envoy's configuration, apart from Fission's objects. */
 export interface DataPlaneSettings {
@@ -15,9 +16,25 @@ export interface DataPlaneSettings {
   useEncodedPath: boolean;
   structuredErrors: boolean;
   debug: boolean;
-  /** The share of new traces that are marked as sampled. */
-  sampleRatio: number;
+  /** These two are set when the public listener asks for a JWT. */
+  jwtSigningKey?: string;
+  loginPath?: string;
+  /** Whether the internal listener asks for a signature. The secret stays in the control plane. */
+  checksSignatures: boolean;
+  tracing: TracingSettings;
   /** What `/_version` reports. */
   fissionVersion: string;
   observation: ObservationSettings;
+}
+
+const REDACTED = '[redacted]';
+
+/** Settings that give a configuration of the same shape, fit to be shown. */
+export function withoutSecrets(settings: DataPlaneSettings): DataPlaneSettings {
+  const { jwtSigningKey, tracing } = settings;
+  const collector = tracing.collector && {
+    ...tracing.collector,
+    headers: tracing.collector.headers.map(({ key }) => ({ key, value: REDACTED })),
+  };
+  return { ...settings, jwtSigningKey: jwtSigningKey && REDACTED, tracing: { ...tracing, collector } };
 }

@@ -1,6 +1,134 @@
+/** Envoy's OpenTelemetry tracer, when there is a collector. Without one, envoy/lib/trace.lua passes traces on. */
+import { isIP } from 'node:net';
+import type { GrpcService } from '../generated/envoy/config/core/v3/GrpcService.js';
+import type { TransportSocket } from '../generated/envoy/config/core/v3/TransportSocket.js';
+import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/TypedExtensionConfig.js';
+import type { HttpConnectionManager } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
+import { formatHostPort, type HostPort } from '../host-port.js';
+import type { ListenerName } from '../routing/model.js';
+import { pack } from '../xds/protobuf.js';
+import { createResource, type Resource } from '../xds/resource.js';
 import type { DataPlaneSettings } from './settings.js';
+import { extension, socketAddress } from './values.js';
+
+export const COLLECTOR_CLUSTER = 'otlp-collector';
+export const SERVICE_NAME = 'Fission-Router';
+
+const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
+const SPAN_NAMES: Record<ListenerName, string> = {
+  public: 'fission-router',
+  internal: 'fission-router-internal',
+};
+
+export interface Collector {
+  address: HostPort;
+  /** In PEM. Absent for plain text. */
+  trustedAuthorities?: string;
+  headers: { key: string; value: string }[];
+}
+
+export interface TracingSettings {
+  collector?: Collector;
+  /** The share of traces that are sampled. */
+  sampleRatio: number;
+  /** Whether a caller's decision to sample overrules that share. */
+  parentBased: boolean;
+  /** Whether the router writes `traceparent`. */
+  traceContext: boolean;
+}
+
+function tls(host: string, authorities: string): TransportSocket {
+  const name = { san_type: isIP(host) ? 'IP_ADDRESS' : 'DNS', matcher: { exact: host } } as const;
+  return extension(
+    'envoy.transport_sockets.tls',
+    'envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext',
+    {
+      sni: isIP(host) ? undefined : host,
+      common_tls_context: {
+        alpn_protocols: ['h2'],
+        tls_params: { tls_maximum_protocol_version: 'TLSv1_3' },
+        validation_context: {
+          trusted_ca: { inline_string: authorities },
+          match_typed_subject_alt_names: [name],
+        },
+      },
+    },
+  );
+}
+
+export function collectorResources({ collector }: TracingSettings): Resource[] {
+  if (!collector) return [];
+  const { address, trustedAuthorities } = collector;
+  return [
+    createResource('cluster', COLLECTOR_CLUSTER, {
+      name: COLLECTOR_CLUSTER,
+      type: isIP(address.host) ? 'STATIC' : 'STRICT_DNS',
+      dns_lookup_family: 'V4_PREFERRED',
+      // A cluster that waited for DNS would hold back every CDS ACK, and so every cold start.
+      wait_for_warm_on_init: { value: false },
+      load_assignment: {
+        cluster_name: COLLECTOR_CLUSTER,
+        endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }],
+      },
+      typed_extension_protocol_options: {
+        [HTTP_OPTIONS]: pack(HTTP_OPTIONS, { explicit_http_config: { http2_protocol_options: {} } }),
+      },
+      transport_socket: trustedAuthorities === undefined ? undefined : tls(address.host, trustedAuthorities),
+    }),
+  ];
+}
+
+/** For anything that Envoy sends to the collector. */
+export function collectorService({ address, headers }: Collector): GrpcService {
+  return {
+    envoy_grpc: { cluster_name: COLLECTOR_CLUSTER, authority: formatHostPort(address) },
+    // Envoy reads the values as format strings.
+    initial_metadata: headers.map(({ key, value }) => ({ key, value: value.replaceAll('%', '%%') })),
+  };
+}
+
+function sampler({ sampleRatio, parentBased }: TracingSettings): TypedExtensionConfig {
+  const byRatio = extension(
+    'envoy.tracers.opentelemetry.samplers.trace_id_ratio_based',
+    'envoy.extensions.tracers.opentelemetry.samplers.v3.TraceIdRatioBasedSamplerConfig',
+    { sampling_percentage: { numerator: Math.round(sampleRatio * 1e6), denominator: 'MILLION' } },
+  );
+  if (!parentBased) return byRatio;
+  return extension(
+    'envoy.tracers.opentelemetry.samplers.parent_based',
+    'envoy.extensions.tracers.opentelemetry.samplers.v3.ParentBasedSamplerConfig',
+    { wrapped_sampler: byRatio },
+  );
+}
+
+export function tracing(listener: ListenerName, settings: TracingSettings): HttpConnectionManager {
+  if (!settings.collector) return {};
+  return {
+    tracing: {
+      provider: extension('envoy.tracers.opentelemetry', 'envoy.config.trace.v3.OpenTelemetryConfig', {
+        grpc_service: { ...collectorService(settings.collector), timeout: { seconds: 10 } },
+        service_name: SERVICE_NAME,
+        sampler: sampler(settings),
+      }),
+      operation: SPAN_NAMES[listener],
+      no_context_propagation: !settings.traceContext,
+    },
+    // Otherwise Envoy would sample by a client's X-Request-Id, and write its decision into it.
+    request_id_extension: {
+      typed_config: pack('envoy.extensions.request_id.uuid.v3.UuidRequestIdConfig', {
+        pack_trace_reason: { value: false },
+        use_request_id_for_trace_sampling: { value: false },
+      }),
+    },
+  };
+}
 
 /** For envoy/lib/trace.lua. */
-export function traceScriptSettings(settings: DataPlaneSettings): Record<string, boolean | number> {
-  return { sample_ratio: settings.sampleRatio };
+export function traceScriptSettings({ tracing }: DataPlaneSettings): Record<string, boolean | number> {
+  return {
+    has_tracer: tracing.collector !== undefined,
+    sample_ratio: tracing.sampleRatio,
+    parent_based: tracing.parentBased,
+    trace_context: tracing.traceContext,
+  };
 }

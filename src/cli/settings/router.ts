@@ -5,8 +5,10 @@ import type { ControlPlaneSettings } from '../../control-plane/control-plane.js'
 import type { DataPlaneSettings } from '../../envoy/settings.js';
 import { UserError } from '../../errors.js';
 import { parseDuration } from '../../fission/duration.js';
+import { readAccessSettings, readLoginSettings, readSignatureSettings } from './authentication.js';
 import type { Environment } from './environment.js';
 import { readObservationSettings } from './observation.js';
+import { readTracingSettings } from './tracing.js';
 
 export interface RouterPorts {
   routerPort: number;
@@ -65,7 +67,8 @@ export function readDataPlaneSettings(env: Environment, ports: RouterPorts, host
     useEncodedPath: env.flag('USE_ENCODED_PATH', false),
     structuredErrors: env.flag('ROUTER_STRUCTURED_ERRORS', true),
     debug: env.flag('DEBUG_ENV', false),
-    sampleRatio: 0.1,
+    ...readAccessSettings(env),
+    tracing: readTracingSettings(env),
     observation: readObservationSettings(env),
     fissionVersion:
       env.read('FISSION_ENVOY_FISSION_VERSION', 'a version such as v1.27.0', version) ?? 'v1.27.0',
@@ -88,6 +91,8 @@ export function readControlPlaneSettings(
       queueLength: env.integer('FISSION_ENVOY_QUEUE_LENGTH', 10_000, 1),
       heldLimit: env.integer('FISSION_ENVOY_HELD_LIMIT', 20_000, 1),
     },
+    login: readLoginSettings(env),
+    signatures: readSignatureSettings(env),
     executor: {
       url: executorUrl,
       secret: env.text('FISSION_INTERNAL_AUTH_SECRET'),

@@ -1,0 +1,71 @@
+-- Judges a request's JWT, whose signature jwt_authn has checked. Every request comes here marked as refused,
+-- and only a good token clears the mark: see src/envoy/authentication.ts.
+local cors = require("lib.cors")
+local paths = require("lib.paths")
+local request_headers = require("lib.request-headers")
+
+local REFUSAL = "x-fission-envoy-refusal"
+local MALFORMED = "malformed token"
+
+-- By the start of jwt_authn's message.
+local FAILURES = {
+  ["Jwt verification fails"] = "signature is invalid",
+  ["Jwks doesn't have key to match"] = "key is of invalid type",
+  ["Jwt header [alg] is not supported"] = "signing method (alg) is unavailable.",
+  ["Jwt header [alg] field is required"] = "signing method (alg) is unspecified.",
+  ["Jwt not yet valid"] = "token is either expired or not active yet",
+}
+
+local function explain(failure)
+  for start, text in pairs(FAILURES) do
+    if failure and failure.message:sub(1, #start) == start then
+      return text
+    end
+  end
+  return MALFORMED
+end
+
+-- As in Go, a time of 0 counts as absent.
+local function is_current(claims)
+  local now, expiry = os.time(), claims.exp or 0
+  return (expiry == 0 or now < math.floor(expiry)) and now >= math.floor(math.max(claims.nbf or 0, claims.iat or 0))
+end
+
+-- What is wrong with the token, if anything.
+local function fault_of(handle, authorization)
+  -- jwt_authn would overlook what follows a token.
+  local _, scheme_end = authorization:find("Bearer ", 1, true)
+  if not scheme_end or authorization:find("[^%w_.-]", scheme_end + 1) then
+    return MALFORMED
+  end
+  local found = handle:streamInfo():dynamicMetadata():get("envoy.filters.http.jwt_authn") or {}
+  if not found.claims then
+    return explain(found.failure)
+  end
+  return not is_current(found.claims) and "token is either expired or not active yet"
+end
+
+-- Such a request goes on with its mark, so the router may answer it but no function will.
+local function is_exempt(handle, headers)
+  local method = headers:get(":method")
+  local path = paths.for_matching((paths.split(headers:get(":path") or "")))
+  return path == "/router-healthz"
+    or path == "/readyz"
+    or path == handle:filterContext():get("login_path")
+    or (path == "/" and method == "GET")
+    or cors.is_preflight(headers, method)
+end
+
+function envoy_on_request(handle)
+  local headers = handle:headers()
+  local fault = fault_of(handle, headers:get("authorization") or "")
+  if not fault then
+    headers:remove(REFUSAL)
+  elseif is_exempt(handle, headers) then
+    headers:replace(REFUSAL, "unauthorized: " .. fault)
+  else
+    request_headers.identify(headers)
+    local reply = { [":status"] = "401", ["content-type"] = "text/plain; charset=utf-8" }
+    handle:respond(reply, "unauthorized: " .. fault .. "\n")
+  end
+end

@@ -1,0 +1,74 @@
+/** The login route: a user name and a password for a JWT. */
+import { hash, timingSafeEqual } from 'node:crypto';
+import { SignJWT } from 'jose';
+import { z } from 'zod';
+import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
+import {
+  onLeave,
+  reply,
+  type ProcessingRequest,
+  type ProcessingStream,
+  type Processors,
+} from './processing.js';
+import { withLowerCaseKeys } from './lower-case-keys.js';
+
+export interface LoginSettings {
+  username?: string;
+  password?: string;
+  signingKey: string;
+  issuer: string;
+  lifetimeSeconds: number;
+}
+
+const CREDENTIALS = withLowerCaseKeys({ username: z.string().nullish(), password: z.string().nullish() });
+
+function readCredentials(body: string): z.infer<typeof CREDENTIALS> | undefined {
+  try {
+    return CREDENTIALS.parse(JSON.parse(body));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Compares digests, so that not even the length shows in the time taken. */
+function isSame(given: string, expected: string): boolean {
+  return timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', expected, 'buffer'));
+}
+
+function issueToken({ signingKey, issuer, lifetimeSeconds }: LoginSettings): Promise<string> {
+  const now = Math.floor(Date.now() / 1000);
+  return new SignJWT({ iss: issuer, exp: now + lifetimeSeconds, nbf: now })
+    .setProtectedHeader({ alg: 'HS256', typ: 'JWT' })
+    .sign(Buffer.from(signingKey));
+}
+
+async function logIn(body: string, settings: LoginSettings): Promise<ProcessingResponse> {
+  const { username, password } = settings;
+  if (!username || !password) {
+    return reply('BadRequest', `${username ? 'password' : 'username'} not configured or invalid\n`);
+  }
+  const given = readCredentials(body);
+  if (!given) return reply('BadRequest', 'the body must be a JSON object with a username and a password\n');
+  const matches = [isSame(given.username ?? '', username), isSame(given.password ?? '', password)];
+  if (matches.includes(false)) return reply('Unauthorized', 'unauthorized: invalid username or password\n');
+  const answer = { accesstoken: await issueToken(settings), tokentype: 'Bearer' };
+  return reply('Created', JSON.stringify(answer), 'application/json');
+}
+
+function serveLogin(stream: ProcessingStream, settings: LoginSettings): void {
+  onLeave(stream, () => stream.end());
+  stream.on('data', ({ request_headers, request_body }: ProcessingRequest) => {
+    if (request_headers && !request_headers.end_of_stream) {
+      stream.write({ request_headers: {} });
+      return;
+    }
+    logIn(request_body?.body.toString() ?? '', settings).then(
+      (answer) => stream.writable && stream.write(answer),
+      (error: unknown) => stream.emit('error', error),
+    );
+  });
+}
+
+export function loginProcessors(settings: LoginSettings): Processors {
+  return { login: (stream) => serveLogin(stream, settings) };
+}

@@ -1,0 +1,175 @@
+/**
+ * Checks the HMAC of calls to the internal listener. A body passes through in pieces, each hashed and dropped.
+ * Envoy keeps it, and lets it go on only when the last piece is answered.
+ */
+import { createHash } from 'node:crypto';
+import {
+  deriveKey,
+  isFresh,
+  SIGNATURE_HEADER,
+  TIMESTAMP_HEADER,
+  verifySignature,
+} from '../fission/signing.js';
+import type { HttpBody__Output } from '../generated/envoy/service/ext_proc/v3/HttpBody.js';
+import type { HttpHeaders__Output } from '../generated/envoy/service/ext_proc/v3/HttpHeaders.js';
+import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
+import type { Logger } from '../telemetry/logger.js';
+import { Budget } from './budget.js';
+import {
+  headersOf,
+  onLeave,
+  reply,
+  type ProcessingRequest,
+  type ProcessingStream,
+  type Processors,
+} from './processing.js';
+import { MOST_SIGNED_BYTES, VERIFIED } from './protocol.js';
+
+export interface SignatureSettings {
+  /** The current secret, and during a rotation the old one. */
+  secrets: string[];
+  /** What all uploads together may take of Envoy's memory before they are verified. */
+  unverifiedBytes: number;
+  /** How long a body may take to arrive. An upload may first wait twice as long for room. */
+  uploadTimeoutMs: number;
+}
+
+/** A WebSocket's handshake has no body, a message a short one, and an upload a long one, or none. */
+type Kind = 'handshake' | 'message' | 'upload';
+
+interface Context {
+  keys: Buffer[];
+  budget: Budget;
+  uploadTimeoutMs: number;
+  log: Logger;
+}
+
+const UNAUTHORIZED = reply('Unauthorized');
+const TOO_LARGE = reply('PayloadTooLarge');
+const TOO_SLOW = reply('RequestTimeout', 'the body did not arrive within FISSION_ENVOY_UNVERIFIED_TIMEOUT\n');
+const NO_ROOM = reply('ServiceUnavailable', 'other uploads have filled FISSION_ENVOY_UNVERIFIED_BYTES\n');
+const MARK_VERIFIED: ProcessingResponse = {
+  dynamic_metadata: {
+    fields: { [VERIFIED.namespace]: { structValue: { fields: { [VERIFIED.key]: { boolValue: true } } } } },
+  },
+};
+
+class SignatureCheck {
+  private headers = new Map<string, string>();
+  private readonly hash = createHash('sha256');
+  private bytes = 0;
+  /** A message is answered all at once, because Envoy retries only a stream that has had no answer. */
+  private readonly unsent: ProcessingResponse[] = [];
+  private timer: NodeJS.Timeout | undefined;
+  private leaveBudget: (() => void) | undefined;
+  private isOver = false;
+
+  constructor(
+    private readonly stream: ProcessingStream,
+    private readonly kind: Kind,
+    private readonly context: Context,
+  ) {}
+
+  start(): void {
+    // Envoy takes a stream that ends well for consent.
+    onLeave(this.stream, () => this.finish([UNAUTHORIZED]));
+    this.stream.on('data', ({ request_headers, request_body }: ProcessingRequest) => {
+      if (this.isOver) return;
+      if (request_headers) this.takeHeaders(request_headers);
+      else if (request_body) this.takePiece(request_body);
+      else this.refuse(UNAUTHORIZED, 'trailers are not signed');
+    });
+  }
+
+  private header(name: string): string {
+    return this.headers.get(name) ?? '';
+  }
+
+  private takeHeaders(message: HttpHeaders__Output): void {
+    this.headers = headersOf(message);
+    const length = this.headers.has('content-length') ? Number(this.header('content-length')) : undefined;
+    if (!isFresh(this.header(TIMESTAMP_HEADER))) this.refuse(UNAUTHORIZED, 'the timestamp is not fresh');
+    else if (length && length > MOST_SIGNED_BYTES) this.refuse(TOO_LARGE, 'the body is too large');
+    else if (this.kind === 'handshake' && length) this.refuse(UNAUTHORIZED, 'a handshake has a body');
+    else if (this.kind === 'handshake' || message.end_of_stream) this.verify({ request_headers: {} });
+    else if (this.kind === 'message') this.awaitBody();
+    else this.awaitRoom(length ?? MOST_SIGNED_BYTES);
+  }
+
+  /** Envoy reads no more of an upload until its headers are answered. */
+  private awaitRoom(bytes: number): void {
+    const { budget, uploadTimeoutMs } = this.context;
+    this.timer = setTimeout(
+      () => this.refuse(NO_ROOM, 'there was no room for the body'),
+      2 * uploadTimeoutMs,
+    );
+    this.leaveBudget = budget.claim(bytes, () => this.awaitBody());
+  }
+
+  private awaitBody(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(
+      () => this.refuse(TOO_SLOW, 'the body was too slow'),
+      this.context.uploadTimeoutMs,
+    );
+    this.answer({ request_headers: {} });
+  }
+
+  private takePiece({ body, end_of_stream }: HttpBody__Output): void {
+    this.bytes += body.length;
+    this.hash.update(body);
+    if (this.bytes > MOST_SIGNED_BYTES) this.refuse(TOO_LARGE, 'the body is too large');
+    else if (end_of_stream) this.verify({ request_body: {} });
+    else this.answer({ request_body: {} });
+  }
+
+  private answer(response: ProcessingResponse): void {
+    if (this.kind === 'message') this.unsent.push(response);
+    else this.stream.write(response);
+  }
+
+  private verify(lastAnswer: ProcessingResponse): void {
+    const isSigned = verifySignature(this.context.keys, {
+      method: this.header(':method'),
+      target: this.header(':path'),
+      bodySha256: this.hash.digest('hex'),
+      timestamp: this.header(TIMESTAMP_HEADER),
+      signature: this.header(SIGNATURE_HEADER),
+    });
+    if (isSigned) this.finish([...this.unsent, { ...lastAnswer, ...MARK_VERIFIED }]);
+    else this.refuse(UNAUTHORIZED, 'the signature does not match');
+  }
+
+  private refuse(response: ProcessingResponse, reason: string): void {
+    const [path] = this.header(':path').split('?');
+    this.context.log.debug({ method: this.header(':method'), path, reason }, 'refused an internal call');
+    this.finish([response]);
+  }
+
+  /** Ends the stream, so that the call no longer depends on this process. */
+  private finish(responses: ProcessingResponse[]): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    clearTimeout(this.timer);
+    this.leaveBudget?.();
+    if (!this.stream.writable) return;
+    for (const response of responses) this.stream.write(response);
+    this.stream.end();
+  }
+}
+
+export function signatureProcessors(settings: SignatureSettings, log: Logger): Processors {
+  const context = {
+    keys: settings.secrets.map((secret) => deriveKey(secret, 'router-internal')),
+    budget: new Budget(settings.unverifiedBytes),
+    uploadTimeoutMs: settings.uploadTimeoutMs,
+    log,
+  };
+  const check = (kind: Kind) => (stream: ProcessingStream) =>
+    new SignatureCheck(stream, kind, context).start();
+  return {
+    'signed-handshake': check('handshake'),
+    'signed-message': check('message'),
+    'signed-upload': check('upload'),
+  };
+}

@@ -1,0 +1,80 @@
+/** JWT on the public listener. jwt_authn checks the signature, and envoy/token.lua does the rest. */
+import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import type { Guard } from './authentication.js';
+import { routerFilter } from './http.js';
+import { localReplies } from './local-replies.js';
+import { luaScript } from './lua.js';
+import { STEP_HEADERS } from './names.js';
+import { bufferFilter, causedBy, filtersByHeader, processorFilter, unansweredReply } from './processors.js';
+import { PLAIN_TEXT } from './router-replies.js';
+import type { DataPlaneSettings } from './settings.js';
+import { duration, extension, textStruct } from './values.js';
+
+const MOST_LOGIN_BYTES = 16 * 1024;
+/** Longer than the retries that wait for the control plane. */
+const LOGIN_TIMEOUT_MS = 30_000;
+
+function verifyingFilter(signingKey: string): HttpFilter {
+  const k = Buffer.from(signingKey).toString('base64url');
+  const keys = ['HS256', 'HS384', 'HS512'].map((alg) => ({ kty: 'oct', alg, k }));
+  return extension(
+    'envoy.filters.http.jwt_authn',
+    'envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication',
+    {
+      providers: {
+        fission: {
+          local_jwks: { inline_string: JSON.stringify({ keys }) },
+          from_headers: [{ name: 'authorization', value_prefix: 'Bearer ' }],
+          forward: true,
+          payload_in_metadata: 'claims',
+          failed_status_in_metadata: 'failure',
+          // Zero would mean a minute, and `iat` is never checked, so all times are left to the script.
+          clock_skew_seconds: 2 ** 32 - 1,
+          jwt_cache_config: {},
+        },
+      },
+      rules: [{ match: { prefix: '' }, requires: { allow_missing_or_failed: {} } }],
+    },
+  );
+}
+
+function judgingFilter({ loginPath = '', useEncodedPath }: DataPlaneSettings): HttpFilter {
+  return extension('fission.token', 'envoy.extensions.filters.http.lua.v3.Lua', {
+    clear_route_cache: { value: false },
+    default_source_code: luaScript('token', { use_encoded_path: useEncodedPath }),
+    filter_context: textStruct([['login_path', loginPath]]),
+  });
+}
+
+function loginFilter(): HttpFilter {
+  return filtersByHeader('fission.login', { header: STEP_HEADERS.action, matches: { exact: 'login' } }, [
+    bufferFilter(MOST_LOGIN_BYTES),
+    processorFilter('login', [':method'], {
+      processing_mode: { request_body_mode: 'BUFFERED' },
+      message_timeout: duration(LOGIN_TIMEOUT_MS),
+    }),
+  ]);
+}
+
+export function tokenGuard(signingKey: string, settings: DataPlaneSettings): Guard {
+  const tooLarge = {
+    filter: causedBy('request_payload_too_large'),
+    body_format_override: {
+      text_format_source: { inline_string: `413 a login may have at most ${MOST_LOGIN_BYTES} bytes\n` },
+      content_type: PLAIN_TEXT,
+    },
+  };
+  const replies = localReplies();
+  return {
+    manager: (routing) => ({
+      http_filters: [
+        verifyingFilter(signingKey),
+        judgingFilter(settings),
+        ...routing,
+        loginFilter(),
+        routerFilter(),
+      ],
+      local_reply_config: { ...replies, mappers: [unansweredReply(), tooLarge, ...(replies.mappers ?? [])] },
+    }),
+  };
+}

@@ -1,0 +1,89 @@
+/** How Envoy's ext_proc filters reach the control plane. */
+import { HEADERS } from '../activator/protocol.js';
+import { PROCESSOR_KEY, type ProcessorName } from '../auth/protocol.js';
+import type { GrpcService } from '../generated/envoy/config/core/v3/GrpcService.js';
+import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/TypedExtensionConfig.js';
+import type { ExternalProcessor } from '../generated/envoy/extensions/filters/http/ext_proc/v3/ExternalProcessor.js';
+import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import type { ResponseMapper } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
+import type { StringMatcher } from '../generated/xds/type/matcher/v3/StringMatcher.js';
+import { CONTROL_PLANE_CLUSTER } from './names.js';
+import { duration, extension, setHeader } from './values.js';
+
+export function controlPlaneService(processor: ProcessorName): GrpcService {
+  return {
+    envoy_grpc: { cluster_name: CONTROL_PLANE_CLUSTER },
+    initial_metadata: [{ key: PROCESSOR_KEY, value: processor }],
+    // Carries a waiting request across a restart of the control plane, and across its GOAWAY.
+    retry_policy: {
+      retry_on: 'connect-failure,refused-stream,reset,gateway-error',
+      num_retries: { value: 40 },
+      retry_back_off: { base_interval: duration(250), max_interval: duration(500) },
+    },
+  };
+}
+
+/** A filter that shows the control plane these headers of a request, and stops the request if it gets no answer. */
+export function processorFilter(
+  processor: ProcessorName,
+  headers: string[],
+  config: ExternalProcessor,
+): TypedExtensionConfig {
+  return extension(`fission.${processor}`, 'envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor', {
+    ...config,
+    grpc_service: controlPlaneService(processor),
+    processing_mode: { response_header_mode: 'SKIP', ...config.processing_mode },
+    forward_rules: { allowed_headers: { patterns: headers.map((exact) => ({ exact })) } },
+  });
+}
+
+/** Runs `then` for a request whose header matches, and `otherwise` for the rest. */
+export function filtersByHeader(
+  name: string,
+  { header, matches }: { header: string; matches: StringMatcher },
+  then: TypedExtensionConfig[],
+  otherwise?: TypedExtensionConfig[],
+): HttpFilter {
+  const run = (typed_config: TypedExtensionConfig[]): { action: TypedExtensionConfig } => ({
+    action: extension('run', 'envoy.extensions.filters.http.composite.v3.ExecuteFilterAction', {
+      filter_chain: { typed_config },
+    }),
+  });
+  const input = extension(header, 'envoy.type.matcher.v3.HttpRequestHeaderMatchInput', {
+    header_name: header,
+  });
+  const predicate = { single_predicate: { input, value_match: matches } };
+  return extension(name, 'envoy.extensions.common.matching.v3.ExtensionWithMatcher', {
+    extension_config: extension(name, 'envoy.extensions.filters.http.composite.v3.Composite', {}),
+    xds_matcher: {
+      matcher_list: { matchers: [{ predicate, on_match: run(then) }] },
+      on_no_match: otherwise && run(otherwise),
+    },
+  });
+}
+
+/** Holds a request back until all of its body is there. */
+export function bufferFilter(bytes: number): TypedExtensionConfig {
+  return extension('envoy.filters.http.buffer', 'envoy.extensions.filters.http.buffer.v3.Buffer', {
+    max_request_bytes: { value: bytes },
+  });
+}
+
+/** Picks Envoy's own replies by the start of their `%RESPONSE_CODE_DETAILS%`. */
+export function causedBy(details: string): ResponseMapper['filter'] {
+  return {
+    extension_filter: extension(
+      'envoy.access_loggers.extension_filters.cel',
+      'envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter',
+      { expression: `response.code_details.startsWith('${details}')` },
+    ),
+  };
+}
+
+export function unansweredReply(): ResponseMapper {
+  return {
+    filter: causedBy('ext_proc_error'),
+    headers_to_add: [setHeader(HEADERS.error, 'control_plane_unavailable')],
+    body: { inline_string: "the router's control plane did not answer" },
+  };
+}
