@@ -88,9 +88,10 @@ class SignatureCheck {
   private takeHeaders(message: HttpHeaders__Output): void {
     this.headers = headersOf(message);
     const length = this.headers.has('content-length') ? Number(this.header('content-length')) : undefined;
+    const isBareGet = this.header(':method') === 'GET' && !length;
     if (!isFresh(this.header(TIMESTAMP_HEADER))) this.refuse(UNAUTHORIZED, 'the timestamp is not fresh');
     else if (length && length > MOST_SIGNED_BYTES) this.refuse(TOO_LARGE, 'the body is too large');
-    else if (this.kind === 'handshake' && length) this.refuse(UNAUTHORIZED, 'a handshake has a body');
+    else if (this.kind === 'handshake' && !isBareGet) this.refuse(UNAUTHORIZED, 'a handshake has a body');
     else if (this.kind === 'handshake' || message.end_of_stream) this.verify({ request_headers: {} });
     else if (this.kind === 'message') this.awaitBody();
     else this.awaitRoom(length ?? MOST_SIGNED_BYTES);
