@@ -21,6 +21,11 @@ local unescaped = memo(function(text)
   end))
 end)
 
+-- A place to keep each counter, since asking Envoy for it costs more than the count.
+local begun = memo(function()
+  return {}
+end)
+
 local function describe_for_log(info, entry)
   local metadata = info:dynamicMetadata()
   metadata:set(LOG, "trigger", entry.trigger or "")
@@ -40,7 +45,9 @@ function observe.request(handle, info, entry, backend, reply)
     backend and flight .. backend.namespace .. "/" .. backend.name or flight
   )
   if is_served then
-    handle:stats():counter("begun." .. flight):inc()
+    local kept = begun(flight)
+    kept.counter = kept.counter or handle:stats():counter("begun." .. flight)
+    kept.counter:inc()
   end
   if settings.access_log and backend then
     describe_for_log(info, entry)
