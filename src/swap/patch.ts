@@ -11,7 +11,14 @@ import {
   type Images,
   type PodSettings,
 } from './containers.js';
-import { routerContainer, type Container, type PodSpec, type PodTemplate } from './workload.js';
+import { comparable } from './quantities.js';
+import {
+  routerContainer,
+  type Container,
+  type PodSpec,
+  type PodTemplate,
+  type Resources,
+} from './workload.js';
 
 /** On the template rather than the workload, so that it stays true through `kubectl rollout undo`. */
 export const RECORD = 'fission-envoy.io/swap';
@@ -36,6 +43,12 @@ export type Patch = (template: PodTemplate) => Patched;
 
 const SERVER_DEFAULTS = ['imagePullPolicy', 'terminationMessagePath', 'terminationMessagePolicy'];
 
+function differs(field: string, one: unknown, other: unknown): boolean {
+  return field === 'resources'
+    ? !isDeepStrictEqual(comparable(one as Resources), comparable(other as Resources))
+    : !isDeepStrictEqual(one, other);
+}
+
 function assign(target: Fields, field: string, value: unknown): void {
   if (value === undefined) Reflect.deleteProperty(target, field);
   else target[field] = value;
@@ -44,7 +57,7 @@ function assign(target: Fields, field: string, value: unknown): void {
 function change(target: Fields, fields: Fields): Changes {
   const changes: Changes = {};
   for (const [field, to] of Object.entries(fields)) {
-    if (!isDeepStrictEqual(target[field], to)) changes[field] = { from: target[field], to };
+    if (differs(field, target[field], to)) changes[field] = { from: target[field], to };
     target[field] = to;
   }
   return changes;
@@ -54,17 +67,17 @@ function change(target: Fields, fields: Fields): Changes {
 function revert(target: Fields, changes: Changes, forced: string[], notes: string[]): void {
   for (const [field, { from, to }] of Object.entries(changes)) {
     const now = target[field];
-    const edited = !isDeepStrictEqual(now, to);
+    const edited = differs(field, now, to);
     const reverts = !edited || forced.includes(field);
     if (reverts) assign(target, field, from);
-    if (edited && !isDeepStrictEqual(now, from))
+    if (edited && differs(field, now, from))
       notes.push(`${reverts ? 'Dropped' : 'Kept'} an edit to ${field}: ${JSON.stringify(now)}`);
   }
 }
 
 function editsTo(container: Container, written: Fields): string[] {
   return Object.entries(container)
-    .filter(([field, now]) => !SERVER_DEFAULTS.includes(field) && !isDeepStrictEqual(now, written[field]))
+    .filter(([field, now]) => !SERVER_DEFAULTS.includes(field) && differs(field, now, written[field]))
     .map(([field, now]) => `Dropped an edit to ${field} of ${container.name}: ${JSON.stringify(now)}`);
 }
 

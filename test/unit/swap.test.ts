@@ -57,6 +57,15 @@ describe('the patch', () => {
     );
   });
 
+  test("does not take the API server's spelling of a quantity for an edit", () => {
+    const template = original();
+    template.spec.containers[0].resources = { requests: { memory: '1024Mi' }, limits: { memory: 2e9 } };
+    const stored = swapped(template);
+    for (const container of [...stored.spec.initContainers, ...stored.spec.containers])
+      container.resources = { requests: { cpu: '0.1', memory: '1Gi' }, limits: { memory: '2G' } };
+    assert.deepEqual(undo(stored), { template, notes: [] });
+  });
+
   test('refuses a pod that it cannot patch or restore', () => {
     const broken = (template, edit) => (edit(template.spec, template.metadata.annotations), template);
     const cases = [
