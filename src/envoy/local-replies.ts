@@ -15,6 +15,10 @@ function where(expression: string): AccessLogFilter {
   return { extension_filter: extension('envoy.access_loggers.extension_filters.cel', type, { expression }) };
 }
 
+function because(...details: string[]): AccessLogFilter {
+  return where(`response.code_details in ${JSON.stringify(details)}`);
+}
+
 function proxyError(filter: AccessLogFilter, reason: string, message: string): ResponseMapper {
   return { filter, headers_to_add: [setHeader(HEADERS.error, reason)], body: { inline_string: message } };
 }
@@ -33,8 +37,6 @@ function plainReply(filter: AccessLogFilter, status: number, text: string): Resp
 
 /** What Go's server answers to requests that Envoy turns away before any filter. */
 function refusals(): ResponseMapper[] {
-  const because = (...details: string[]): AccessLogFilter =>
-    where(`response.code_details in ${JSON.stringify(details)}`);
   return [
     plainReply(where('response.code == 431'), 431, '431 Request Header Fields Too Large'),
     plainReply(where('response.code == 501'), 501, 'Unsupported transfer encoding'),
@@ -71,7 +73,7 @@ export function localReplies(): LocalReplyConfig {
       ),
       proxyError(flagged('SI'), 'stream_idle', 'the function sent nothing within its streaming idle timeout'),
       proxyError(
-        flagged('DT'),
+        because('max_duration_timeout'),
         'stream_max_duration',
         'the function did not answer within its streaming maximum duration',
       ),
