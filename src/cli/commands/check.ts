@@ -1,0 +1,46 @@
+import type { Problem } from '../../fission/objects.js';
+import { compareProblems } from '../../inspection/views.js';
+import { describeTarget } from '../../routing/entries.js';
+import type { RouteTable } from '../../routing/route-table.js';
+import { shadowed } from '../../routing/shadows.js';
+import { originText } from '../route-text.js';
+import type { Environment } from '../settings/environment.js';
+import { counted, harmless, paint, print, printJson } from '../terminal.js';
+import { takeSnapshot, type InspectionFlags } from './snapshot.js';
+
+/** The loser of a conflict has had its warning. */
+function shadowWarnings(table: RouteTable): Problem[] {
+  return shadowed(table.entries('public'))
+    .filter(({ trigger }) => table.verdictOf(trigger.key)?.reason !== 'RouteConflict')
+    .map(({ trigger, by }) => ({
+      severity: 'warning',
+      subject: `HTTPTrigger ${trigger.key}`,
+      message: `Shadowed: all its requests go to ${by.map(describeTarget).join(' or ')}`,
+      remedy: 'Change its host, path or methods, narrow the route that comes first, or delete it.',
+      origin: trigger.origin,
+    }));
+}
+
+function linesOf({ severity, origin, subject, message, remedy }: Problem): string[] {
+  const parts = [
+    origin && paint('bold', harmless(originText(origin))),
+    paint(severity === 'error' ? 'red' : 'yellow', severity),
+    subject && harmless(subject),
+    harmless(message),
+  ];
+  return [parts.filter(Boolean).join(': '), `  ${harmless(remedy)}`, ''];
+}
+
+export async function check(flags: InspectionFlags, env: Environment): Promise<void> {
+  const { objects, table, problems: found } = await takeSnapshot(flags, env);
+  const problems = [...found, ...shadowWarnings(table)].sort(compareProblems);
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  const warnings = problems.length - errors;
+  const [triggers, functions] = [objects.triggers.size, objects.functions.size];
+  if (errors > 0) process.exitCode = 1;
+
+  const read = `${counted(triggers, 'trigger')} and ${counted(functions, 'function')}`;
+  const summary = `Read ${read}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`;
+  if (flags.json) printJson({ triggers, functions, errors, warnings, problems });
+  else print([...problems.flatMap(linesOf), summary]);
+}

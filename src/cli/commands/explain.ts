@@ -1,0 +1,64 @@
+import { explainRequest, type ExplanationView } from '../../inspection/explanation.js';
+import { parseRequest } from '../../inspection/request.js';
+import { functionsText, methodsText, nameText, originText, patternText } from '../route-text.js';
+import type { Environment } from '../settings/environment.js';
+import { columns, harmless, paint, print, printJson } from '../terminal.js';
+import type { RoutesFlags } from './routes.js';
+import { mentionErrors, takeSnapshot } from './snapshot.js';
+
+export interface ExplainFlags extends RoutesFlags {
+  header?: string[];
+}
+
+function factsOf({ route, upstreamPath = '', parameters = {} }: ExplanationView): string[][] {
+  if (!route) return [];
+  return [
+    ['Route', `${methodsText(route.methods)} ${patternText(route)}`],
+    ['Source', originText(route.origin)],
+    ['Function', upstreamPath && functionsText(route.functions)],
+    ['Path sent', upstreamPath],
+    ...Object.entries(parameters).map(([name, value]) => ['Parameter', `${name}: ${value}`]),
+  ].filter(([, value]) => value);
+}
+
+function section(title: string, rows: string[][]): string[] {
+  return rows.length > 0 ? ['', paint('bold', title), ...columns(rows, '  ')] : [];
+}
+
+function linesOf(view: ExplanationView): string[] {
+  const { request, outcome, summary, nearMisses, unserved, omitted } = view;
+  const isMisdirected =
+    outcome === 'refused' && request.listener === 'public' && request.path.startsWith('/fission-function/');
+  return [
+    paint(outcome === 'refused' ? 'red' : 'green', harmless(summary)),
+    ...columns(factsOf(view), '  '),
+    ...(isMisdirected ? ['Only the internal listener serves /fission-function/. Add --internal.'] : []),
+    ...section(
+      'Would match, but not served:',
+      unserved.flatMap(({ name, origin, reason, message, remedy }) => [
+        [name, `${reason}: ${message}${origin ? ` (${originText(origin)})` : ''}`],
+        ['', remedy],
+      ]),
+    ),
+    ...section(
+      'Near misses:',
+      nearMisses.map(({ route, message }) => [nameText(route), patternText(route), message]),
+    ),
+    ...(omitted > 0 ? [`  and ${omitted} more`] : []),
+  ];
+}
+
+export async function explain(
+  method: string,
+  url: string,
+  flags: ExplainFlags,
+  env: Environment,
+): Promise<void> {
+  const request = parseRequest(method, url, flags.header ?? []);
+  const snapshot = await takeSnapshot(flags, env);
+  const listener = flags.internal ? 'internal' : 'public';
+  const view = await explainRequest(snapshot.table, listener, request, snapshot.settings);
+  mentionErrors(snapshot);
+  if (flags.json) printJson(view);
+  else print(linesOf(view));
+}

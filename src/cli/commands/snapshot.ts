@@ -1,0 +1,53 @@
+/** One reading of a folder or a cluster, for the inspection commands. */
+import type { DataPlaneSettings } from '../../envoy/settings.js';
+import type { Problem } from '../../fission/objects.js';
+import { RouteTable, type ObjectChanges } from '../../routing/route-table.js';
+import type { Changes, Source } from '../../sources/source.js';
+import { DEFAULT_PORTS } from '../arguments.js';
+import { problemOf } from '../report.js';
+import type { Environment } from '../settings/environment.js';
+import { readLogger } from '../settings/process.js';
+import { anyHost, readDataPlaneSettings } from '../settings/router.js';
+import { counted } from '../terminal.js';
+
+export interface InspectionFlags {
+  specs?: string;
+  kubeconfig?: string;
+  json?: boolean;
+}
+
+export interface Snapshot {
+  settings: DataPlaneSettings;
+  objects: ObjectChanges;
+  table: RouteTable;
+  /** What could not be read, and every verdict but `RouteAdmitted`. */
+  problems: Problem[];
+}
+
+async function openSource({ specs, kubeconfig }: InspectionFlags, env: Environment): Promise<Source> {
+  const log = readLogger(env);
+  if (log.level === 'info') log.level = 'warn';
+  if (specs !== undefined)
+    return new (await import('../../sources/specs/spec-source.js')).SpecSource(specs, log);
+  return (await import('../cluster.js')).connectCluster({ kubeconfig, env, readOnly: true }, log).source;
+}
+
+export async function takeSnapshot(flags: InspectionFlags, env: Environment): Promise<Snapshot> {
+  const settings = readDataPlaneSettings(env, DEFAULT_PORTS, anyHost());
+  const source = await openSource(flags, env);
+  const objects = await new Promise<Changes>((resolve, reject) => void source.start(resolve).catch(reject));
+  await source.stop();
+
+  const table = new RouteTable({ loginPath: settings.loginPath });
+  table.apply(objects);
+  const troubled = [...table.verdicts()].filter(({ reason }) => reason !== 'RouteAdmitted');
+  const problems = [...[...objects.problems.values()].flat(), ...troubled.map(problemOf)];
+  return { settings, objects, table, problems };
+}
+
+/** So that a result which lacks a broken trigger does not pass for the whole. */
+export function mentionErrors({ problems }: Snapshot): void {
+  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  if (errors > 0)
+    process.stderr.write(`fission-envoy: the input has ${counted(errors, 'error')}; see \`check\`.\n`);
+}
