@@ -1,0 +1,45 @@
+/** Child processes, and what they cost according to Linux's /proc. */
+import fs from 'node:fs';
+import { TetheredProcess } from '../src/local/tethered-process.js';
+
+/** /proc counts 100 ticks a second on every architecture that Envoy runs on. */
+const TICK_MS = 10;
+
+/** It ends with the benchmark, however that ends, and inherits none of the caller's settings. */
+export function launch(command: (string | number)[], env: NodeJS.ProcessEnv = {}) {
+  const { PATH, HOME } = process.env;
+  const options = { env: { PATH, HOME, ...env }, stdout: 'pipe' as const, onLine: () => {} };
+  return new TetheredProcess(command.map(String), options);
+}
+
+export async function kill(child: TetheredProcess) {
+  if (child.running) process.kill(child.pid, 'SIGKILL');
+  await child.ended;
+}
+
+function statOf(pid: number) {
+  const [, name, rest] = /\((.*)\) (.*)/s.exec(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  const fields = rest.split(' ').map(Number);
+  return { pid, name, parent: fields[1], cpuMs: (fields[11] + fields[12]) * TICK_MS };
+}
+
+/** A process and its children, less the idle shells that tether them. */
+export function familyOf(pid: number): number[] {
+  const isChild = (candidate: number) => {
+    try {
+      const { parent, name } = statOf(candidate);
+      return parent === pid && name !== 'sh';
+    } catch {
+      return false; // It has ended since the listing.
+    }
+  };
+  return [pid, ...fs.readdirSync('/proc').map(Number).filter(Boolean).filter(isChild)];
+}
+
+/** User and system time. */
+export const cpuMs = (pids: number[]) => pids.reduce((sum, pid) => sum + statOf(pid).cpuMs, 0);
+
+export function rssMiB(pids: number[]) {
+  const kibibytes = (pid: number) => /VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1];
+  return pids.reduce((sum, pid) => sum + Number(kibibytes(pid)), 0) / 1024;
+}

@@ -1,0 +1,57 @@
+/** Contestants take turns, so that a slow spell of the machine falls on all of them. */
+import { messageOf } from '../src/errors.js';
+import type { Rig } from './rig.js';
+import type { Running } from './running.js';
+import { measureLoad, type Load } from './wrk.js';
+
+type Figures = Record<string, number>;
+
+/** By contestant: the figures of each round, or why there are none. */
+export type Results = Record<string, { rounds: Figures[]; failure?: string }>;
+
+/** One failure discards all of a contestant's rounds. */
+export async function alternate<T extends { name: string }>(
+  rounds: number,
+  entrants: T[],
+  measure: (entrant: T, round: number) => Promise<Figures>,
+): Promise<Results> {
+  const results: Results = Object.fromEntries(entrants.map(({ name }) => [name, { rounds: [] }]));
+  for (let round = 0; round < rounds; round++) {
+    for (const entrant of round % 2 ? entrants.toReversed() : entrants) {
+      if (results[entrant.name].failure) continue;
+      try {
+        results[entrant.name].rounds.push(await measure(entrant, round));
+      } catch (error) {
+        results[entrant.name] = { rounds: [], failure: messageOf(error) };
+      }
+    }
+  }
+  return results;
+}
+
+/** Runs `action` with this router thawed. */
+export async function awake<T>(router: Running, action: () => Promise<T>): Promise<T> {
+  try {
+    await router.thaw();
+    return await action();
+  } finally {
+    router.freeze();
+  }
+}
+
+export const takeTurns = (rig: Rig, routers: Running[], measure: (router: Running) => Promise<Figures>) =>
+  alternate(rig.settings.rounds, routers, (router) => awake(router, () => measure(router)));
+
+/** A first load that does not count opens the connections to the pods, and lets compilers warm up. */
+export function loadInTurns(rig: Rig, entrants: { name: string; router: Running; load: () => Load }[]) {
+  const { rounds, seconds, quick } = rig.settings;
+  return alternate(rounds, entrants, ({ router, load }, round) =>
+    awake(router, async () => {
+      if (round === 0 && !quick) await measureLoad(router, load(), 1);
+      return measureLoad(router, load(), seconds);
+    }),
+  );
+}
+
+export const sameLoad = (routers: Running[], load: Load) =>
+  routers.map((router) => ({ name: router.name, router, load: () => load }));

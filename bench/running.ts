@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TetheredProcess } from '../src/local/tethered-process.js';
+import { send } from '../test/support/client.js';
+import { freePort } from '../test/support/program.js';
+import type { Contestant, Ports } from './contestants.js';
+import type { Route } from './objects.js';
+import { cpuMs, familyOf, kill, launch, rssMiB } from './processes.js';
+import type { Source } from './sources.js';
+
+const PATIENCE_MS = 180_000;
+const QUIET = { windowMs: 400, cpuMs: 20 };
+
+/** A contestant's processes. For ours, every figure covers the control plane and Envoy together. */
+export class Running {
+  readonly name: string;
+  /** From the launch until every route given to `start` had answered. */
+  startMs = NaN;
+  private readonly child: TetheredProcess;
+  private pids: number[] = [];
+
+  private constructor(
+    readonly contestant: Contestant,
+    readonly source: Source,
+    readonly ports: Ports,
+  ) {
+    this.name = contestant.name;
+    const env = { ...contestant.env, ...source.env, METRICS_ADDR: `127.0.0.1:${ports.metrics}` };
+    this.child = launch(contestant.command(ports, source), env);
+  }
+
+  static async start(contestant: Contestant, source: Source, [first, ...rest]: Route[]) {
+    const ports = { public: await freePort(), internal: await freePort(), metrics: await freePort() };
+    const began = performance.now();
+    const router = new Running(contestant, source, ports);
+    try {
+      // One poller at first, so that polling takes little of the CPU that the start needs.
+      await router.untilServed(first, 20);
+      await Promise.all(rest.map((route) => router.untilServed(route, 50)));
+    } catch (error) {
+      await router.stop();
+      throw error;
+    }
+    router.startMs = performance.now() - began;
+    router.pids = familyOf(router.child.pid);
+    return router;
+  }
+
+  cpuMs = () => cpuMs(this.pids);
+  rssMiB = () => rssMiB(this.pids);
+  stop = () => kill(this.child);
+
+  /** Polls until the route's own function answers; without a function, until anything gives 200. */
+  async untilServed({ path, fn }: Route, pauseMs: number) {
+    const signal = () => AbortSignal.timeout(PATIENCE_MS);
+    for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(pauseMs)) {
+      const { status, text, error } = await send(this.ports.public, path, { signal: signal() });
+      if (status === 200 && (!fn || !this.contestant.isRouter || text === fn)) return;
+      if (this.child.running && Date.now() < deadline) continue;
+      const outcome = error ?? `${status} ${text}`;
+      throw new Error(`${this.name} does not serve ${path} (${outcome}):\n${this.child.lastOutput}`);
+    }
+  }
+
+  /** The milliseconds that one request takes. Throws unless it gets 200. */
+  async time(path: string, port = this.ports.public) {
+    const began = performance.now();
+    const { status, text, error } = await send(port, path, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (error || status !== 200) throw new Error(`${path} gave ${error ?? `${status} ${text}`}`);
+    return performance.now() - began;
+  }
+
+  async scrapeUntil(done: AbortSignal, pauseMs: number) {
+    while (this.contestant.isRouter && !done.aborted) {
+      await this.time('/metrics', this.ports.metrics);
+      await sleep(pauseMs, undefined, { signal: done }).catch(() => {});
+    }
+  }
+
+  /** Stops it from taking any CPU while another contestant is measured. */
+  freeze() {
+    for (const pid of this.pids) process.kill(pid, 'SIGSTOP');
+  }
+
+  /** Lets it run, and waits until it has worked off what its start or its absence left to do. */
+  async thaw() {
+    for (const pid of this.pids) process.kill(pid, 'SIGCONT');
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline;) {
+      const before = this.cpuMs();
+      await sleep(QUIET.windowMs);
+      if (this.cpuMs() - before <= QUIET.cpuMs) return;
+    }
+    throw new Error(`${this.name} never went quiet`);
+  }
+}
