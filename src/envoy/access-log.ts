@@ -1,10 +1,11 @@
-/** Fission's `function access` record, which Envoy writes to its standard output. */
+/** Fission's `function access` record, which Envoy writes to its standard output and to an OTLP collector. */
 import { HEADERS, PRIVATE_PREFIX } from '../activator/protocol.js';
 import type { AccessLog } from '../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { HeaderValueOption } from '../generated/envoy/config/core/v3/HeaderValueOption.js';
 import { ANSWERED, CALLER_LEFT, timeToHeaders } from './request-counters.js';
-import { extension, textStruct } from './values.js';
+import { collectorService, SERVICE_NAME, type Collector } from './tracing.js';
+import { duration, extension, textStruct } from './values.js';
 
 /** Written by envoy/lib/observe.lua, for requests that are meant for a function. */
 const NOTES = 'fission.log';
@@ -29,10 +30,9 @@ const note = (key: string): string => `%DYNAMIC_METADATA(${NOTES}:${key})%`;
 
 const WENT_DIRECT = "has(upstream.address) && !upstream.address.startsWith('envoy:')";
 
-const RECORD = {
-  level: 'info',
-  ts: '%START_TIME(%Y-%m-%dT%H:%M:%S.%3fZ)%',
-  msg: 'function access',
+const MESSAGE = 'function access';
+
+const FIELDS = {
   'fission.request.id': `%REQ(${HEADERS.requestId})%`,
   trace_id: String.raw`%CEL(re.extract(request.headers['traceparent'], '^..-([0-9a-f]{32})-', '\\1'))%`,
   'fission.function.name': `%REQ(${HEADERS.functionName})%`,
@@ -47,16 +47,44 @@ const RECORD = {
   held_ms: note('held_ms'),
 };
 
-function logger(outcome: AccessLogFilter, duration_ms: string): AccessLog {
-  return {
-    ...extension('envoy.access_loggers.stdout', 'envoy.extensions.access_loggers.stream.v3.StdoutAccessLog', {
-      log_format: { json_format: textStruct(Object.entries({ ...RECORD, duration_ms })) },
-    }),
-    filter: { and_filter: { filters: [outcome, FOR_A_FUNCTION] } },
-  };
+type Fields = Record<string, string>;
+
+function toOutput(fields: Fields): AccessLog {
+  const all = { level: 'info', ts: '%START_TIME(%Y-%m-%dT%H:%M:%S.%3fZ)%', msg: MESSAGE, ...fields };
+  return extension(
+    'envoy.access_loggers.stdout',
+    'envoy.extensions.access_loggers.stream.v3.StdoutAccessLog',
+    {
+      log_format: { json_format: textStruct(Object.entries(all)) },
+    },
+  );
 }
 
-/** The duration runs to the response headers or, for a caller who left before them, to that moment. */
-export function accessLog(): AccessLog[] {
-  return [logger(ANSWERED, timeToHeaders('ms')), logger(CALLER_LEFT, '%DURATION%')];
+function toCollector(fields: Fields, collector: Collector): AccessLog {
+  const attributes = (texts: Fields): object => ({
+    values: Object.entries(texts).map(([key, string_value]) => ({ key, value: { string_value } })),
+  });
+  return extension(
+    'envoy.access_loggers.open_telemetry',
+    'envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig',
+    {
+      grpc_service: { ...collectorService(collector), timeout: duration(10_000) },
+      log_name: 'access',
+      disable_builtin_labels: true,
+      resource_attributes: attributes({ 'service.name': SERVICE_NAME }),
+      body: { string_value: MESSAGE },
+      attributes: attributes(fields),
+    },
+  );
+}
+
+export function accessLog(collector: Collector | undefined): AccessLog[] {
+  const loggers = (outcome: AccessLogFilter, duration_ms: string): AccessLog[] => {
+    const fields = { ...FIELDS, duration_ms };
+    const filter = { and_filter: { filters: [outcome, FOR_A_FUNCTION] } };
+    const sinks = [toOutput(fields), ...(collector ? [toCollector(fields, collector)] : [])];
+    return sinks.map((sink) => ({ ...sink, filter }));
+  };
+  // The duration runs to the response headers or, for a caller who left before them, to that moment.
+  return [...loggers(ANSWERED, timeToHeaders('ms')), ...loggers(CALLER_LEFT, '%DURATION%')];
 }

@@ -4,13 +4,21 @@ import type { Entry, ListenerName } from '../routing/model.js';
 import { accessLog } from './access-log.js';
 import { requestCounters } from './request-counters.js';
 import { routeId } from './series.js';
+import type { Collector } from './tracing.js';
 
 export interface ObservationSettings {
   accessLog: boolean;
+  /** Gets the access log too. */
+  logCollector?: Collector;
 }
 
 export function observation(listener: ListenerName, settings: ObservationSettings): HttpConnectionManager {
-  return { access_log: [...requestCounters(listener), ...(settings.accessLog ? accessLog() : [])] };
+  return {
+    access_log: [
+      ...requestCounters(listener),
+      ...(settings.accessLog ? accessLog(settings.logCollector) : []),
+    ],
+  };
 }
 
 /** Lines of the entry's record, for envoy/lib/observe.lua. */

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
+import { promisify } from 'node:util';
+import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { SECRET } from '../support/executor.js';
 import { fn, served, trigger } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
@@ -10,17 +12,39 @@ const TRACE = '4bf92f3577b34da6a3ce929d0e0e4736';
 
 describe('logs', { concurrency: true }, () => {
   let router;
+  const collector = new Server();
+  const exported = [];
   before(async () => {
+    const same = (bytes) => bytes;
+    const take = ({ request }, respond) => {
+      exported.push(request.toString());
+      respond(null, Buffer.alloc(0));
+    };
+    collector.register(
+      '/opentelemetry.proto.collector.logs.v1.LogsService/Export',
+      take,
+      same,
+      same,
+      'unary',
+    );
+    const port = await promisify(collector.bindAsync.bind(collector))(
+      '127.0.0.1:0',
+      ServerCredentials.createInsecure(),
+    );
     router = await startRouter({
       objects: [
         ...['hello', 'left', 'refused', 'stuck'].map((name) => served(name)),
         fn('odd'),
         trigger('odd', { relativeurl: ODD_PATH }),
       ],
-      env: { DISPLAY_ACCESS_LOG: 'true' },
+      env: {
+        DISPLAY_ACCESS_LOG: 'true',
+        OTEL_LOGS_ENABLED: 'true',
+        OTEL_EXPORTER_OTLP_ENDPOINT: `127.0.0.1:${port}`,
+      },
     });
   });
-  after(() => router.stop());
+  after(() => router.stop().finally(() => collector.forceShutdown()));
 
   const call = (path, id, { headers, ...options } = {}) =>
     router.get(path, { ...options, headers: { ...headers, 'x-fission-request-id': id } });
@@ -67,6 +91,14 @@ describe('logs', { concurrency: true }, () => {
     const id = '"},\\%REQ(host)%';
     assert.equal((await call(encodeURI(ODD_PATH), id)).status, 200);
     assert.equal((await recordOf(id))['http.path'], ODD_PATH);
+  });
+
+  it('sends the record to the collector too', async () => {
+    await call(encodeURI(ODD_PATH), 'for-the-collector');
+    const batch = await until(() => exported.find((text) => text.includes('for-the-collector')));
+    for (const text of ['Fission-Router', 'function access', 'fission.function.uid', ODD_PATH])
+      assert.ok(batch.includes(text), text);
+    assert.match(batch, /http\.status_code.{4}200/s);
   });
 
   it('logs a caller who left as 499', async () => {

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { after, before, describe, it } from 'node:test';
 import { WebSocket } from 'ws';
 import { send, times } from '../support/client.js';
+import { signed } from '../support/credentials.js';
 import { fn, served, trigger } from '../support/manifests.js';
 import { scrape, scrapeUntil, select, sum } from '../support/metrics.js';
 import { startRouter } from '../support/router.js';
@@ -155,7 +156,9 @@ describe("Fission's metrics", { concurrency: true }, () => {
     await once(socket, 'open');
     socket.close();
     const target = '/fission-function/inner';
-    assert.equal((await send(router.internalPort, target)).status, 200);
+    const forged = { 'x-fission-function-name': 'inner', 'x-fission-function-namespace': 'default' };
+    assert.equal((await send(router.internalPort, target, { headers: forged })).status, 401);
+    assert.equal((await send(router.internalPort, target, { headers: signed(target) })).status, 200);
     await scrapeUntil(router, CALLS, { function_name: 'inner', path: '' }, 1);
     const samples = await scrapeUntil(router, CALLS, { function_name: 'socket', code: '101' }, 1);
     const paths = samples
