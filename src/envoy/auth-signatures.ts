@@ -5,7 +5,6 @@ import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/Typ
 import type { ExternalProcessor } from '../generated/envoy/extensions/filters/http/ext_proc/v3/ExternalProcessor.js';
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import type { Guard } from './authentication.js';
-import { routerFilter } from './http.js';
 import { localReplies } from './local-replies.js';
 import { luaScript } from './lua.js';
 import { bufferFilter, filtersByHeader, processorFilter, unansweredReply } from './processors.js';
@@ -47,13 +46,13 @@ export function signatureGuard(): Guard {
   });
   const replies = localReplies();
   return {
-    manager: (routing) => ({
-      http_filters: [screen, bodyVerifier(), bufferFilter(MOST_SIGNED_BYTES), ...routing, routerFilter()],
+    manager: (routing, router) => ({
+      http_filters: [screen, bodyVerifier(), bufferFilter(MOST_SIGNED_BYTES), ...routing, router],
       // To a filter, what follows a handshake looks like a body without end.
       upgrade_configs: [
         {
           upgrade_type: 'websocket',
-          filters: [screen, verifier('signed-handshake'), ...routing, routerFilter()],
+          filters: [screen, verifier('signed-handshake'), ...routing, router],
         },
       ],
       local_reply_config: { ...replies, mappers: [unansweredReply(), ...(replies.mappers ?? [])] },

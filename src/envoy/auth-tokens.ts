@@ -1,7 +1,6 @@
 /** JWT on the public listener. jwt_authn checks the signature, and envoy/token.lua does the rest. */
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import type { Guard } from './authentication.js';
-import { routerFilter } from './http.js';
 import { localReplies } from './local-replies.js';
 import { luaScript } from './lua.js';
 import { STEP_HEADERS } from './names.js';
@@ -66,14 +65,8 @@ export function tokenGuard(signingKey: string, settings: DataPlaneSettings): Gua
   };
   const replies = localReplies();
   return {
-    manager: (routing) => ({
-      http_filters: [
-        verifyingFilter(signingKey),
-        judgingFilter(settings),
-        ...routing,
-        loginFilter(),
-        routerFilter(),
-      ],
+    manager: (routing, router) => ({
+      http_filters: [verifyingFilter(signingKey), judgingFilter(settings), ...routing, loginFilter(), router],
       local_reply_config: { ...replies, mappers: [unansweredReply(), tooLarge, ...(replies.mappers ?? [])] },
     }),
   };

@@ -18,7 +18,7 @@ import { setHeader } from './values.js';
 
 /** What authentication changes in a listener. */
 export interface Guard {
-  manager(routing: HttpFilter[]): HttpConnectionManager;
+  manager(routing: HttpFilter[], router: HttpFilter): HttpConnectionManager;
   listener?: Listener;
 }
 

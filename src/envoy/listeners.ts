@@ -9,7 +9,7 @@ import { STEP_HEADERS } from './names.js';
 import { observation } from './observation.js';
 import { routingFilters } from './routing-filters.js';
 import type { DataPlaneSettings } from './settings.js';
-import { tracing } from './tracing.js';
+import { tracing, tracingUpstreamFilters } from './tracing.js';
 import { FROM_ADS, setHeader, socketAddress } from './values.js';
 
 /** Headers that a client may not supply. */
@@ -31,12 +31,13 @@ export function listenerResource(listener: ListenerName, settings: DataPlaneSett
     ...(guard ? [REFUSE_UNTIL_CLEARED] : []),
   ];
   const routing = routingFilters(listener, settings);
+  const router = routerFilter(tracingUpstreamFilters(settings.tracing));
   const chain = httpFilterChain(listener, mutations, {
     ...observation(listener, settings.observation),
     ...tracing(listener, settings.tracing),
     scoped_routes: SCOPED_ROUTES,
-    http_filters: [...routing, routerFilter()],
-    ...guard?.manager(routing),
+    http_filters: [...routing, router],
+    ...guard?.manager(routing, router),
   });
   return createResource('listener', listener, {
     name: listener,

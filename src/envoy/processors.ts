@@ -31,6 +31,7 @@ export function processorFilter(
 ): TypedExtensionConfig {
   return extension(`fission.${processor}`, 'envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor', {
     ...config,
+    emit_client_span: { value: false },
     grpc_service: controlPlaneService(processor),
     processing_mode: { response_header_mode: 'SKIP', ...config.processing_mode },
     forward_rules: { allowed_headers: { patterns: headers.map((exact) => ({ exact })) } },

@@ -1,15 +1,18 @@
 /** Envoy's OpenTelemetry tracer, when there is a collector. Without one, envoy/lib/trace.lua passes traces on. */
 import { isIP } from 'node:net';
+import { HEADERS, PRIVATE_PREFIX } from '../activator/protocol.js';
+import type { HeaderMutation } from '../generated/envoy/config/common/mutation_rules/v3/HeaderMutation.js';
 import type { GrpcService } from '../generated/envoy/config/core/v3/GrpcService.js';
 import type { TransportSocket } from '../generated/envoy/config/core/v3/TransportSocket.js';
 import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import type { HttpConnectionManager } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
+import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import { formatHostPort, type HostPort } from '../host-port.js';
 import type { ListenerName } from '../routing/model.js';
 import { pack } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import type { DataPlaneSettings } from './settings.js';
-import { extension, socketAddress } from './values.js';
+import { extension, setHeader, socketAddress } from './values.js';
 
 export const COLLECTOR_CLUSTER = 'otlp-collector';
 export const SERVICE_NAME = 'Fission-Router';
@@ -18,6 +21,14 @@ const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
 const SPAN_NAMES: Record<ListenerName, string> = {
   public: 'fission-router',
   internal: 'fission-router-internal',
+};
+
+/** From these request headers. Envoy's own `http.url` has the path as the function gets it. */
+const SPAN_ATTRIBUTES = {
+  'http.target': 'x-fission-full-url',
+  'function-name': HEADERS.functionName,
+  'function-namespace': HEADERS.functionNamespace,
+  'fission.request.id': HEADERS.requestId,
 };
 
 export interface Collector {
@@ -82,8 +93,7 @@ export function collectorResources({ collector }: TracingSettings): Resource[] {
 export function collectorService({ address, headers }: Collector): GrpcService {
   return {
     envoy_grpc: { cluster_name: COLLECTOR_CLUSTER, authority: formatHostPort(address) },
-    // Envoy reads the values as format strings.
-    initial_metadata: headers.map(({ key, value }) => ({ key, value: value.replaceAll('%', '%%') })),
+    initial_metadata: headers,
   };
 }
 
@@ -111,6 +121,7 @@ export function tracing(listener: ListenerName, settings: TracingSettings): Http
         sampler: sampler(settings),
       }),
       operation: SPAN_NAMES[listener],
+      custom_tags: Object.entries(SPAN_ATTRIBUTES).map(([tag, name]) => ({ tag, request_header: { name } })),
       no_context_propagation: !settings.traceContext,
     },
     // Otherwise Envoy would sample by a client's X-Request-Id, and write its decision into it.
@@ -121,6 +132,26 @@ export function tracing(listener: ListenerName, settings: TracingSettings): Http
       }),
     },
   };
+}
+
+/** For the router filter. The tracer writes `tracestate` even when empty, and an empty value is never copied. */
+export function tracingUpstreamFilters({ collector }: TracingSettings): HttpFilter[] {
+  if (!collector) return [];
+  const move = (from: string, to: string): HeaderMutation[] => [
+    { append: setHeader(to, `%REQ(${from})%`) },
+    { remove: from },
+  ];
+  const aside = `${PRIVATE_PREFIX}tracestate`;
+  return [
+    extension('fission.tracestate', 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {
+      mutations: { request_mutations: [...move('tracestate', aside), ...move(aside, 'tracestate')] },
+    }),
+    extension(
+      'envoy.filters.http.upstream_codec',
+      'envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec',
+      {},
+    ),
+  ];
 }
 
 /** For envoy/lib/trace.lua. */

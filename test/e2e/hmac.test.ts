@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { hash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
+import net from 'node:net';
 import { after, before, test } from 'node:test';
 import WebSocket from 'ws';
 import { send, sendRaw, steadyLoad, tally, times } from '../support/client.js';
@@ -24,7 +25,7 @@ before(async () => {
       FISSION_INTERNAL_AUTH_SECRET_OLD: 'the old secret',
       FISSION_ENVOY_UNVERIFIED_BYTES: String(LIMIT),
     },
-    objects: [fn('hello', { requestsPerPod: 100 }), fn('locked')],
+    objects: [fn('hello', { requestsPerPod: 100 }), fn('locked'), fn('untyped'), fn('raw')],
   });
 });
 after(() => router?.stop());
@@ -117,6 +118,39 @@ test('a wrong signature gets an empty 401, and wakes no function', async () => {
     assert.ok([400, 401].includes(status), `a handshake with a body got ${status}`);
   }
   assert.deepEqual(router.executor.callsFor('locked'), []);
+});
+
+test('what follows a signed handshake waits for the 101', async (t) => {
+  let received = '';
+  const pod = net.createServer((socket) => {
+    socket.on('error', () => {}).on('data', (bytes) => (received += bytes));
+    socket.once('data', () => socket.write('HTTP/1.1 400 No\r\nContent-Length: 0\r\n\r\n'));
+  });
+  await once(pod.listen(0, '127.0.0.1'), 'listening');
+  t.after(() => pod.close());
+  router.executor.overrides.set('raw', () => `127.0.0.1:${pod.address().port}`);
+  const headers = { ...CHUNKED, connection: 'upgrade', upgrade: 'websocket' };
+  const options = { method: 'GET', headers, body: 'unsigned', signing: { body: '' } };
+  for (const state of ['cold', 'warm'])
+    assert.equal((await call('/fission-function/raw', options)).status, 400, state);
+  assert.match(received, /^GET /);
+  assert.doesNotMatch(received, /unsigned/);
+});
+
+test("a response may be longer than the listener's buffer", async () => {
+  const text = 'x'.repeat(200_000);
+  router.executor.beforeReply.set(
+    'untyped',
+    (pod) => (pod.handler = (_request, response) => response.end(text)),
+  );
+  for (const state of ['cold', 'warm']) {
+    const { status, headers, bytes } = await call('/fission-function/untyped', { method: 'GET' });
+    assert.deepEqual(
+      [status, headers['content-type'], bytes.length],
+      [200, 'text/plain; charset=utf-8', text.length],
+      state,
+    );
+  }
 });
 
 test('missing and stale headers are refused without the body or the control plane', async () => {

@@ -19,7 +19,8 @@ function parseHeader(pair: string): Collector['headers'][number] | undefined {
   const [, key, encoded = ''] = /^\s*([\w.-]+)\s*=(.*)$/.exec(pair) ?? [];
   try {
     const value = decodeURIComponent(encoded).trim();
-    return key && /^[ -~]*$/.test(value) ? { key: key.toLowerCase(), value } : undefined;
+    // Envoy would take a percent sign for the start of a format, and has no escape for it here.
+    return key && /^[ -$&-~]*$/.test(value) ? { key: key.toLowerCase(), value } : undefined;
   } catch {
     return undefined;
   }
@@ -32,7 +33,7 @@ function readHeaders(env: Environment): Collector['headers'] {
     if (header) return header;
     // The text may hold a secret, so it is not quoted.
     throw new UserError(
-      `Item ${index + 1} of OTEL_EXPORTER_OTLP_HEADERS must be NAME=VALUE, percent-encoded.`,
+      `Item ${index + 1} of OTEL_EXPORTER_OTLP_HEADERS must be NAME=VALUE, with a value that decodes to printable ASCII other than %.`,
     );
   });
 }
