@@ -20,7 +20,7 @@ const HOP_BY_HOP = ['proxy-authenticate', 'proxy-authorization', 'trailer'];
 
 /** RE2 has no negation, so this spells out each way in which a text can depart from the word. */
 function anyBut(word: string): string {
-  return [...word].reduceRight((rest, letter) => `(?:|[^${letter}].*|${letter}${rest})`, '.+');
+  return Array.from(word).reduceRight((rest, letter) => `(?:|[^${letter}].*|${letter}${rest})`, '.+');
 }
 
 const SERVER_HTTP1: Http1ProtocolOptions = {
