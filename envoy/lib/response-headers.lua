@@ -1,11 +1,12 @@
 -- The headers that Fission's router gives a client, and those that it keeps back.
+local settings = require("settings")
 local sniff = require("lib.sniff")
 local whole_body = require("lib.whole-body")
 
 local response_headers = {}
 
--- Lua can hold headers back only by waiting for the whole body, which must fit Envoy's buffer.
-local LONGEST_SNIFFED_BODY = 256 * 1024
+-- Lua can hold headers back only by waiting for the whole body, which must fit the listener's buffer.
+local LONGEST_SNIFFED_BODY = (settings.internal and 64 or 256) * 1024
 
 local NOTED = {
   [":status"] = "status",

@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { after, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { sendRaw } from '../support/client.js';
+import { deriveKey, signedHeaders } from '../../src/fission/signing.js';
+import { send, sendRaw } from '../support/client.js';
+import { SECRET } from '../support/executor.js';
 import { answerWith, COLD_THEN_WARM, headerNames, linesNamed } from '../support/function-behaviour.js';
 import { fn, served, trigger } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
@@ -17,6 +19,8 @@ const CORS = {
 };
 
 const router = await startRouter({
+  // The smallest, since it could lower the room for a response that is being sniffed.
+  env: { FISSION_ENVOY_RETRY_BUFFER_BYTES: '1024' },
   objects: [
     ...['bare', 'passed', 'reserved', 'own', 'gzip', 'typeless', 'echo', 'old'].map((name) => served(name)),
     trigger('head', { methods: ['HEAD'], ...to('echo') }),
@@ -261,4 +265,32 @@ test("CORS headers follow the trigger's rules, and are never doubled", async () 
     assert.deepEqual(corsHeaders(await router.get(path, request)), expected, path);
   assert.equal((await router.get('/cors-none', preflight)).status, 403);
   assert.equal((await router.get('/readyz', preflight)).status, 403);
+});
+
+function callInternally(name, { method = 'GET', headers } = {}) {
+  const target = `/fission-function/${name}`;
+  const signature = signedHeaders(deriveKey(SECRET, 'router-internal'), { method, target, body: '' });
+  return send(router.internalPort, target, { method, headers: { ...headers, ...signature } });
+}
+
+test('the internal listener allows no cross-origin use', async () => {
+  answerWith(router, 'cors', (_, response) =>
+    response.writeHead(200, { 'access-control-allow-origin': '*' }).end(),
+  );
+  const reply = await callInternally('cors');
+  assert.deepEqual([reply.status, corsHeaders(reply)], [200, { vary: 'Origin' }]);
+  const headers = { origin: 'https://a.test', 'access-control-request-method': 'GET' };
+  const refusal = await callInternally('cors', { method: 'OPTIONS', headers });
+  assert.deepEqual([refusal.status, refusal.headers['x-fission-request-id']], [403, undefined]);
+});
+
+test('the internal listener sniffs only what fits its smaller buffer', async () => {
+  for (const [length, type] of [
+    [65_536, 'text/plain; charset=utf-8'],
+    [200_000, undefined],
+  ]) {
+    answerWith(router, 'typeless', (_, response) => response.end('a'.repeat(length)));
+    const { status, headers, bytes } = await callInternally('typeless');
+    assert.deepEqual([status, headers['content-type'], bytes.length], [200, type, length]);
+  }
 });
