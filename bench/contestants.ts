@@ -13,6 +13,8 @@ export interface Contestant {
   name: string;
   /** False if it has no metrics to scrape, and does not tell a pod the function's name. */
   isRouter: boolean;
+  /** How many processes make it up. */
+  processes: number;
   command(ports: Ports, source: Source): (string | number)[];
   env?: NodeJS.ProcessEnv;
 }
@@ -48,6 +50,7 @@ const flags = (ports: Ports, source: Source) => [
 
 export const ours = (envoy: string): Contestant => ({
   name: 'ours',
+  processes: 2,
   isRouter: true,
   command: (ports, source) => [process.execPath, CLI, 'serve', ...flags(ports, source)],
   env: { ...CHART_DEFAULTS, ENVOY_BIN: envoy, FISSION_ENVOY_HOST: '127.0.0.1' },
@@ -56,6 +59,7 @@ export const ours = (envoy: string): Contestant => ({
 /** It has no setting for the address of its two listeners, and so takes every interface. */
 export const fission = (bundle: string): Contestant => ({
   name: 'Fission',
+  processes: 1,
   isRouter: true,
   command: (ports, source) => [bundle, ...flags(ports, source)],
   env: CHART_DEFAULTS,
@@ -90,6 +94,7 @@ function oneStaticRoute(port: number, backend: Backend) {
 
 export const bareEnvoy = (envoy: string, backend: Backend): Contestant => ({
   name: 'bare Envoy',
+  processes: 1,
   isRouter: false,
   command: (ports) => [
     ...[envoy, '--concurrency', 1, '--disable-hot-restart', '--log-level', 'warn'],

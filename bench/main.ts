@@ -69,10 +69,9 @@ async function bench(
   let interrupted = false;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(signal, () => {
-      const exit = () => process.exit(128 + os.constants.signals[signal]);
-      if (interrupted) exit();
+      if (interrupted) return; // npm passes on a Ctrl-C that we have already had.
       interrupted = true;
-      void rig.close().finally(exit);
+      void rig.close().finally(() => process.exit(128 + os.constants.signals[signal]));
     });
   }
   const outcomes: Outcome[] = [];

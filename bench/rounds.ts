@@ -4,6 +4,8 @@ import type { Rig } from './rig.js';
 import type { Running } from './running.js';
 import { measureLoad, type Load } from './wrk.js';
 
+const ADDRESS_CALLS = ['getServiceForFunction', 'ensureCapacity'];
+
 type Figures = Record<string, number>;
 
 /** By contestant: the figures of each round, or why there are none. */
@@ -48,7 +50,10 @@ export function loadInTurns(rig: Rig, entrants: { name: string; router: Running;
   return alternate(rounds, entrants, ({ router, load }, round) =>
     awake(router, async () => {
       if (round === 0 && !quick) await measureLoad(router, load(), 1);
-      return measureLoad(router, load(), seconds);
+      rig.executor.calls.length = 0;
+      const figures = await measureLoad(router, load(), seconds);
+      const asked = rig.executor.calls.filter(({ call }) => ADDRESS_CALLS.includes(call)).length;
+      return { ...figures, askedPercent: (100 * asked) / figures.requests };
     }),
   );
 }

@@ -36,13 +36,15 @@ export class Running {
       // One poller at first, so that polling takes little of the CPU that the start needs.
       await router.untilServed(first, 20);
       await Promise.all(rest.map((route) => router.untilServed(route, 50)));
+      router.startMs = performance.now() - began;
+      router.pids = familyOf(router.child.pid);
+      if (router.pids.length !== contestant.processes)
+        throw new Error(`${router.name} has ${router.pids.length} processes, not ${contestant.processes}`);
+      return router;
     } catch (error) {
       await router.stop();
       throw error;
     }
-    router.startMs = performance.now() - began;
-    router.pids = familyOf(router.child.pid);
-    return router;
   }
 
   cpuMs = () => cpuMs(this.pids);

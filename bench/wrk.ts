@@ -41,6 +41,7 @@ export async function measureLoad(router: Running, load: Load, seconds: number) 
   if (requests === 0 || badStatuses > 0 || socketErrors > 0)
     throw new Error(`${badStatuses} of ${requests} replies were errors, with ${socketErrors} socket errors`);
   return {
+    requests,
     cpuUs: ((router.cpuMs() - before) * 1000) / requests,
     perSecond: (requests * 1e6) / micros,
     p50Us: p50,

@@ -35,7 +35,8 @@ async function coldStartsDuring(rig: Rig, router: Running, cold: Route[], work: 
 async function applyInBulk(rig: Rig, router: Running) {
   const names: string[] = times(rig.size(1000, 50), () => rig.unique('bulk'));
   await router.source.add(rig.backWithNginx(names.flatMap((name) => served(name))));
-  await router.untilServed(routeOf(names.at(-1)), 50);
+  for (const name of names.filter((_, index) => index % 50 === 49))
+    await router.untilServed(routeOf(name), 50);
 }
 
 async function measureStalls(rig: Rig, kind: 'kubernetes' | 'specs') {

@@ -33,6 +33,7 @@ export const warm: Scenario = {
         row(`${at}, CPU, µs`, results, 'cpuUs', ['ours', 'Fission', 0.5], ['ours', 'bare Envoy', 1.5]),
         row(`${at}, p99, ms`, results, 'p99Ms', ['ours', 'Fission', 0.5]),
         row(`${at}, requests/s`, results, 'perSecond', ['ours', 'Fission']),
+        row(`${at}, sent to the executor, %`, results, 'askedPercent'),
       );
     }
     return rows;
@@ -45,6 +46,7 @@ async function compare(rig: Rig, objects: Manifest[], route: Route, pods: number
   return [
     row('CPU, µs', results, 'cpuUs', ['ours', 'Fission', 0.7]),
     row('p99, ms', results, 'p99Ms', ['ours', 'Fission']),
+    row('Sent to the executor, %', results, 'askedPercent'),
   ];
 }
 
@@ -99,10 +101,10 @@ export const costs: Scenario = {
 
     return Object.keys(kinds).flatMap((kind) => {
       const ofKind = Object.fromEntries(routers.map(({ name }) => [name, results[`${name} ${kind}`]]));
-      const shown = { ...ofKind, 'ours, plain': results['ours plain'] };
+      const shown = kind === 'plain' ? ofKind : { ...ofKind, 'our plain': results['ours plain'] };
       return [
-        row(`${kind}, CPU, µs`, shown, 'cpuUs', ['ours', 'Fission'], ['ours', 'ours, plain']),
-        row(`${kind}, p99, ms`, shown, 'p99Ms', ['ours', 'Fission'], ['ours', 'ours, plain']),
+        row(`${kind}, CPU, µs`, shown, 'cpuUs', ['ours', 'Fission'], ['ours', 'our plain']),
+        row(`${kind}, p99, ms`, shown, 'p99Ms', ['ours', 'Fission'], ['ours', 'our plain']),
       ];
     });
   },
