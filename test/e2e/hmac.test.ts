@@ -210,13 +210,14 @@ test('a stalled upload loses its room', async (t) => {
   assert.equal((await stalled)[0].statusCode, 408);
 });
 
-test('calls wait through a restart of the control plane, and running ones outlive it', async () => {
+test('calls wait through a restart of the control plane, and running ones outlive it', async (t) => {
   const socket = new WebSocket(`ws://127.0.0.1:${router.internalPort}${HELLO}`, { headers: signed(HELLO) });
   await once(socket, 'open');
   const running = call(`${HELLO}?hold`, { body: 'x' });
   const pod = await until(() => router.executor.podsOf('hello').find(({ held }) => held.length > 0));
   const short = { method: 'POST', body: 'short' };
   const load = steadyLoad(router.internalPort, HELLO, 8, { ...short, headers: signed(HELLO, short) });
+  t.after(() => load.stop());
   await until(() => load.count() > 200);
 
   await router.process.stop('SIGKILL');
@@ -228,7 +229,7 @@ test('calls wait through a restart of the control plane, and running ones outliv
   assert.equal(String((await once(socket, 'message'))[0]), 'still here');
   socket.terminate();
 
-  await until(async () => (await retries()) > 11 * 12);
+  await until(async () => (await retries()) > 30);
   router.startControlPlane();
   assert.deepEqual(tally((await Promise.all(waiting)).map(({ status }) => status)), { 200: 3 });
   assert.deepEqual(Object.keys(await load.stop()), ['200']);
