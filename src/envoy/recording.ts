@@ -1,0 +1,33 @@
+/** How copies of requests reach the control plane: as an access log, which Envoy drops rather than wait for. */
+import type { AccessLog } from '../generated/envoy/config/accesslog/v3/AccessLog.js';
+import { CONTROL_PLANE_CLUSTER } from './names.js';
+import { duration, extension } from './values.js';
+
+/** Written by envoy/lib/record.lua. */
+export const COPY_METADATA = 'fission.record';
+
+export const DROPPED_COPIES_STAT = 'access_logs.grpc_access_log.logs_dropped';
+
+export interface RecordingSettings {
+  /** How much of a body is copied. */
+  bodyBytes: number;
+}
+
+export function recordingLog(): AccessLog {
+  const logger = extension(
+    'envoy.access_loggers.http_grpc',
+    'envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig',
+    {
+      common_config: {
+        log_name: 'records',
+        grpc_service: { envoy_grpc: { cluster_name: CONTROL_PLANE_CLUSTER } },
+        transport_api_version: 'V3',
+        buffer_flush_interval: duration(100),
+        buffer_size_bytes: { value: 64 * 1024 },
+      },
+    },
+  );
+  // The script adds the headers last, and only if a function has answered.
+  const matcher = { filter: COPY_METADATA, path: [{ key: 'headers' }], value: { present_match: true } };
+  return { ...logger, filter: { metadata_filter: { matcher, match_if_key_not_found: { value: false } } } };
+}
