@@ -5,12 +5,22 @@ import { explain } from './sections/explain.js';
 import { functions } from './sections/functions.js';
 import { overview } from './sections/overview.js';
 import { problems } from './sections/problems.js';
+import { records } from './sections/records.js';
 import { triggers } from './sections/triggers.js';
 
 const REFRESH_MS = 1000;
 
 /** Each is `{ element, refresh }`; one that shows nothing live has no `refresh`. */
-const sections = [overview(), problems(), explain(), functions(), coldStarts(), triggers(), envoys()];
+const sections = [
+  overview(),
+  problems(),
+  explain(),
+  functions(),
+  coldStarts(),
+  records(),
+  triggers(),
+  envoys(),
+];
 const connection = document.querySelector('#connection');
 document.querySelector('main').append(...sections.map(({ element }) => element));
 

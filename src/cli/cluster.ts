@@ -15,6 +15,7 @@ import { StatusWriter } from '../status/status-writer.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Environment } from './settings/environment.js';
 import { readKubernetesSettings } from './settings/kubernetes.js';
+import { readRedisUrl } from './settings/recorder.js';
 
 /** How long a one-shot command waits for a silent API server. */
 const ONE_SHOT_SILENCE_MS = 10_000;
@@ -64,6 +65,7 @@ export function connectCluster({ kubeconfig, env, readOnly = false }: ClusterOpt
     {
       tenancy,
       watchSlices: settings.watchSlices && !readOnly,
+      watchRecorders: readRedisUrl(env) !== undefined,
       failFast: readOnly,
       onTrigger,
       onRefusal: ({ key, ...refusal }) => status?.report(key, { ...refusal, reason: 'MuxBuildFailed' }),

@@ -1,8 +1,9 @@
-/** The commands that read Fission's objects once and change nothing. */
+/** The commands that look at Fission's objects, or at records, and change neither. */
 import { Option, type Command } from 'commander';
 import type { ExplainFlags } from './commands/explain.js';
 import type { RoutesFlags } from './commands/routes.js';
 import type { InspectionFlags } from './commands/snapshot.js';
+import { addRecordCommands } from './record-commands.js';
 import type { Environment } from './settings/environment.js';
 
 const INTERNAL = 'use the internal listener, which serves /fission-function/';
@@ -44,4 +45,6 @@ export function addInspectionCommands(program: Command, env: Environment): void 
   command('translate', 'print the configuration that Envoy would be sent, without secrets').action(
     async (flags: InspectionFlags) => (await import('./commands/translate.js')).translate(flags, env),
   );
+
+  addRecordCommands(program, env);
 }

@@ -9,7 +9,8 @@ const ROUTER = `http://127.0.0.1:${DEFAULT_PORTS.routerPort}`;
 
 function moment(text: string): number {
   const ago = parseDuration(text.replace(/^(\d+)d$/, (_, days) => `${Number(days) * 24}h`));
-  const time = ago === undefined ? (/^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : NaN) : Date.now() - ago;
+  const time =
+    ago === undefined ? (/^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : NaN) : Date.now() - ago;
   if (!Number.isNaN(time)) return Math.round(time);
   throw new InvalidArgumentError('It must be a time such as 2026-01-31T12:00:00Z, or how long ago: 15m, 2d.');
 }
@@ -57,7 +58,9 @@ export function addRecordCommands(program: Command, env: Environment): void {
   command('replay', 'send a recorded request through the router again')
     .argument('<id>', 'its X-Fission-ReqUID', recordId)
     .addOption(
-      new Option('--router <url>', 'the router to send it to').argParser(httpUrl).default(new URL(ROUTER), ROUTER),
+      new Option('--router <url>', 'the router to send it to')
+        .argParser(httpUrl)
+        .default(new URL(ROUTER), ROUTER),
     )
     .option('-H, --header <line>', 'a header as "Name: value"; may be repeated', header)
     .option('--all-headers', 'send all recorded headers but the redacted ones')

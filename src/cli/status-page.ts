@@ -4,6 +4,8 @@ import type { AddressInfo } from 'node:net';
 import type { ControlPlane, ControlPlaneSettings } from '../control-plane/control-plane.js';
 import { messageOf, UserError } from '../errors.js';
 import { formatHostPort } from '../host-port.js';
+import type { RecordStore } from '../recorder/record.js';
+import { recordSections } from '../status-page/records.js';
 import { statusSections } from '../status-page/sections.js';
 import { createStatusServer } from '../status-page/server.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -14,6 +16,7 @@ export interface StatusPageOptions {
   env: Environment;
   plane: ControlPlane;
   settings: ControlPlaneSettings;
+  records?: RecordStore;
   log: Logger;
 }
 
@@ -41,11 +44,12 @@ async function listen(
 }
 
 export async function startStatusPage(options: StatusPageOptions): Promise<StatusPage | undefined> {
-  const { env, plane, settings, log } = options;
+  const { env, plane, settings, records, log } = options;
   const page = readStatusPageSettings(env);
   if (!page) return undefined;
   const { host } = page.address;
-  const server = createStatusServer(statusSections(plane, settings.dataPlane), host, log);
+  const sections = { ...statusSections(plane, settings.dataPlane), ...recordSections(records) };
+  const server = createStatusServer(sections, host, log);
   const envoyPorts = Object.values(settings.dataPlane.addresses).map(({ port }) => port);
   await listen(server, page, envoyPorts);
   return {

@@ -92,6 +92,17 @@ export interface FissionFunction extends Identity {
   manifest: string;
 }
 
+export interface Recorder extends Identity {
+  /** `spec.name`: the Redis list that gets the ids of its records. */
+  list: string;
+  enabled: boolean;
+  /** Names in the Recorder's namespace. `function` is set only if there are no `triggers`. */
+  triggers: string[];
+  function?: string;
+  /** Absent for the router's default. */
+  retentionMs?: number;
+}
+
 /** The ready pods that a function's EndpointSlices list. Slices do not tell the generation. */
 export interface FunctionEndpoints {
   functionUid: string;

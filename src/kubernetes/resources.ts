@@ -32,6 +32,7 @@ const resource = (apiVersion: string, kind: string, plural: string): Resource =>
 
 export const TRIGGERS = resource('fission.io/v1', 'HTTPTrigger', 'httptriggers');
 export const FUNCTIONS = resource('fission.io/v1', 'Function', 'functions');
+export const RECORDERS = resource('fission.io/v1', 'Recorder', 'recorders');
 export const TENANTS = resource('fission.io/v1', 'FissionTenant', 'fissiontenants');
 export const ENDPOINT_SLICES = resource('discovery.k8s.io/v1', 'EndpointSlice', 'endpointslices');
 export const INGRESSES = resource('networking.k8s.io/v1', 'Ingress', 'ingresses');

@@ -58,7 +58,9 @@ export async function replay(record: RecordView, options: ReplayOptions): Promis
   const recorded = Object.entries(record.headers).filter(([name]) => !NEVER_RESENT.test(name));
   const headers = new Map<string, string>([
     ...(authority ? [['Host', authority] as const] : []),
-    ...recorded.filter(([name, value]) => value !== REDACTED && (options.allHeaders || OF_THE_BODY.test(name))),
+    ...recorded.filter(
+      ([name, value]) => value !== REDACTED && (options.allHeaders || OF_THE_BODY.test(name)),
+    ),
     ...options.headers.map(([name, value]) => [headerName(name), value] as const),
     ['X-Fission-Replayed', 'true'],
     ...(body?.length ? [['Content-Length', String(body.length)] as const] : []),
@@ -80,9 +82,15 @@ export async function replay(record: RecordView, options: ReplayOptions): Promis
 
   const head = Object.fromEntries([...headers].map(([name, value]) => [name, asBytes(value)]));
   try {
-    const status = await statusOf(options.router, { method, path: asBytes(record.target), headers: head }, body);
+    const status = await statusOf(
+      options.router,
+      { method, path: asBytes(record.target), headers: head },
+      body,
+    );
     return { id, recordedStatus: record.status, status, notes };
   } catch (error) {
-    throw new UserError(`Cannot replay ${id} through the router at ${options.router.origin}: ${messageOf(error)}`);
+    throw new UserError(
+      `Cannot replay ${id} through the router at ${options.router.origin}: ${messageOf(error)}`,
+    );
   }
 }

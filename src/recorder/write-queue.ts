@@ -54,7 +54,8 @@ export class WriteQueue {
     } catch (error) {
       this.counts.storeFailed += batch.length;
       const cause = messageOf(error);
-      if (cause !== this.lastFailure) this.log.warn({ cause }, 'Records could not be stored, and are dropped');
+      if (cause !== this.lastFailure)
+        this.log.warn({ cause }, 'Records could not be stored, and are dropped');
       this.lastFailure = cause;
     }
   }

@@ -2,7 +2,10 @@ import { keyOf, type Key, type Recorder, type Trigger } from '../fission/objects
 import { MultiMap } from './multi-map.js';
 
 /** The triggers and functions that a Recorder names, which are all in its own namespace. */
-export function namedBy({ namespace, triggers, function: fn }: Recorder): { triggers: Key[]; functions: Key[] } {
+export function namedBy({ namespace, triggers, function: fn }: Recorder): {
+  triggers: Key[];
+  functions: Key[];
+} {
   return {
     triggers: triggers.map((name) => keyOf(namespace, name)),
     functions: fn === undefined ? [] : [keyOf(namespace, fn)],
@@ -32,7 +35,9 @@ export class Recorders {
   }
 
   selectsTrigger({ namespace, name, functions }: Trigger): boolean {
-    return this.#byKey.size > 0 && functions.some((fn) => this.selecting(namespace, name, fn.name).length > 0);
+    return (
+      this.#byKey.size > 0 && functions.some((fn) => this.selecting(namespace, name, fn.name).length > 0)
+    );
   }
 
   selectsFunction(key: Key): boolean {

@@ -1,10 +1,18 @@
-import type { FissionFunction, FunctionEndpoints, Key, Problem, Trigger } from '../fission/objects.js';
+import type {
+  FissionFunction,
+  FunctionEndpoints,
+  Key,
+  Problem,
+  Recorder,
+  Trigger,
+} from '../fission/objects.js';
 
 /** What differs since the last batch. `undefined` stands for a deletion. */
 export interface Changes {
   triggers: Map<Key, Trigger | undefined>;
   /** Edits that leave the generation and annotations alone, such as status writes, are not reported. */
   functions: Map<Key, FissionFunction | undefined>;
+  recorders: Map<Key, Recorder | undefined>;
   /** By function. Only Kubernetes has any. */
   endpoints: Map<Key, FunctionEndpoints | undefined>;
   /** Objects and files that could not be read, by file or object. An empty list withdraws the earlier ones. */
@@ -12,7 +20,13 @@ export interface Changes {
 }
 
 export function noChanges(): Changes {
-  return { triggers: new Map(), functions: new Map(), endpoints: new Map(), problems: new Map() };
+  return {
+    triggers: new Map(),
+    functions: new Map(),
+    recorders: new Map(),
+    endpoints: new Map(),
+    problems: new Map(),
+  };
 }
 
 /** Where Fission's objects come from. */

@@ -8,7 +8,13 @@ export function connectReplica(t, kubeconfig: string, variables = {}, readOnly =
   log.level = 'debug';
   const cluster = connectCluster({ kubeconfig, env: new Environment(variables), readOnly }, log);
   t.after(() => cluster.source.stop());
-  const state = { triggers: new Map(), functions: new Map(), endpoints: new Map(), problems: new Map() };
+  const state = {
+    triggers: new Map(),
+    functions: new Map(),
+    recorders: new Map(),
+    endpoints: new Map(),
+    problems: new Map(),
+  };
   const batches = [];
   const started = cluster.source.start((changes) => {
     batches.push(changes);

@@ -1,6 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { FissionFunction, FunctionEndpoints, Key, Problem, Trigger } from '../../fission/objects.js';
+import type {
+  FissionFunction,
+  FunctionEndpoints,
+  Key,
+  Problem,
+  Recorder,
+  Trigger,
+} from '../../fission/objects.js';
 import { parseFunction } from '../../fission/parse-function.js';
+import { parseRecorder } from '../../fission/parse-recorder.js';
 import { parseTrigger } from '../../fission/parse-trigger.js';
 import type { Parsed } from '../../fission/schema.js';
 import type { KubeObject } from '../../kubernetes/resources.js';
@@ -54,6 +62,7 @@ export class Catalog {
   private changes = noChanges();
   private readonly triggers: TenantStore<Reading<Trigger>>;
   private readonly functions: TenantStore<Reading<FissionFunction>>;
+  private readonly recorders: TenantStore<Reading<Recorder>>;
   private readonly endpoints: TenantStore<FunctionEndpoints>;
   private readonly slices: SliceIndex;
 
@@ -72,6 +81,9 @@ export class Catalog {
     });
     this.functions = new TenantStore(tenancy, (key, reading, previous) =>
       this.note(this.changes.functions, 'Function', key, reading, previous),
+    );
+    this.recorders = new TenantStore(tenancy, (key, reading, previous) =>
+      this.note(this.changes.recorders, 'Recorder', key, reading, previous),
     );
     this.endpoints = new TenantStore(tenancy, (key, endpoints) => {
       this.changes.endpoints.set(key, endpoints);
@@ -101,6 +113,11 @@ export class Catalog {
     }
     this.functions.set(key, object && readingOf(`Function ${key}`, object, parseFunction(object)));
     this.mergeSlices(key);
+  }
+
+  observeRecorder(key: Key, object: KubeObject | undefined): void {
+    if (object && isCurrent(this.recorders.get(key), object)) return;
+    this.recorders.set(key, object && readingOf(`Recorder ${key}`, object, parseRecorder(object)));
   }
 
   observeSlice(key: Key, object: KubeObject | undefined): void {

@@ -6,6 +6,7 @@ import {
   ALL_NAMESPACES,
   ENDPOINT_SLICES,
   FUNCTIONS,
+  RECORDERS,
   TENANTS,
   TRIGGERS,
   type KubeObject,
@@ -20,13 +21,14 @@ import type { Tenancy } from './tenancy.js';
 export interface KubernetesSourceOptions extends Omit<CatalogListener, 'onChange'> {
   tenancy: Tenancy;
   watchSlices: boolean;
+  watchRecorders: boolean;
   /** Whether the first error ends the start. Otherwise it waits for the API server, the CRDs and its rights. */
   failFast: boolean;
   /** Sees every version of every trigger, status writes included, before the route table does. */
   onTrigger: WatchOptions['onObject'];
 }
 
-/** Triggers, functions and their pods, from the API server. */
+/** Triggers, Recorders, functions and their pods, from the API server. */
 export class KubernetesSource implements Source {
   listsEndpoints: boolean;
   private readonly catalog: Catalog;
@@ -44,7 +46,12 @@ export class KubernetesSource implements Source {
   }
 
   async start(onChanges: (changes: Changes) => void): Promise<void> {
-    await Promise.all([this.watchObjects(), this.listsEndpoints && this.watchSlices()]);
+    const { tenancy, watchRecorders } = this.options;
+    await Promise.all([
+      this.watchObjects(),
+      this.listsEndpoints && this.watchSlices(),
+      ...(watchRecorders ? tenancy.objectNamespaces.map((namespace) => this.watchRecorders(namespace)) : []),
+    ]);
     this.onChanges = onChanges;
     const first = this.catalog.takeChanges();
     if (!this.listsEndpoints) first.endpoints.clear();
@@ -78,6 +85,23 @@ export class KubernetesSource implements Source {
       ),
       ...watch(TRIGGERS, tenancy.objectNamespaces, observeTrigger),
     ]);
+  }
+
+  /** Requests do not depend on Recorders, so the start waits for one try alone. The watch goes on trying. */
+  private watchRecorders(namespace: string): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const watch: WatchOptions = {
+        resource: RECORDERS,
+        namespace,
+        optional: true,
+        isFatal() {
+          resolve();
+          return false;
+        },
+        onObject: (key, object) => this.catalog.observeRecorder(key, object),
+      };
+      this.watches.start([watch]).then(resolve, reject);
+    });
   }
 
   private async watchSlices(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Identity } from '../../fission/objects.js';
 import { parseFunction } from '../../fission/parse-function.js';
+import { parseRecorder } from '../../fission/parse-recorder.js';
 import { parseTrigger } from '../../fission/parse-trigger.js';
 import type { Parsed } from '../../fission/schema.js';
 import type { Changes } from '../source.js';
@@ -35,5 +36,11 @@ export const KINDS: Kind[] = [
         'ExecutorType MaxScale MinScale SpecializationTimeout TargetCPUPercent hpaBehavior hpaMetrics',
       'spec.streaming': 'idleTimeoutSeconds maxDurationSeconds protocol',
     },
+  },
+  {
+    name: 'Recorder',
+    parse: parseRecorder,
+    batch: 'recorders',
+    keys: { spec: 'enabled evictionPolicy function name retentionPolicy triggers' },
   },
 ];
