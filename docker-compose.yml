@@ -32,7 +32,7 @@ services:
   control-plane:
     <<: *confined
     build: .
-    command: supervise -- dev /specs --no-envoy --xds-addr 127.0.0.1:18000
+    command: supervise -- dev /specs --no-envoy --xds-addr 127.0.0.1:18000 --sidecar-admin-addr 127.0.0.1:19000
     environment:
       FISSION_ENVOY_HOST: 0.0.0.0
       METRICS_ADDR: 0.0.0.0:8080

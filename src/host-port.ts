@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { isIP } from 'node:net';
 
 export interface HostPort {
   /** A name or an IP address; IPv6 has no brackets. */
@@ -10,9 +10,9 @@ export function formatHostPort({ host, port }: HostPort): string {
   return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
 }
 
-/** Reads `HOST:PORT` or `[IPV6]:PORT`. */
+/** Reads `HOST:PORT` or `[IP]:PORT`. */
 export function parseHostPort(text: string): HostPort | undefined {
-  const [, ipv6, name, port] = /^(?:\[([^\]]+)\]|([\w.-]+)):(\d{1,5})$/.exec(text) ?? [];
-  const host = ipv6 !== undefined && isIPv6(ipv6) ? ipv6 : name;
+  const [, bracketed, name, port] = /^(?:\[([^\]]+)\]|([\w.-]+)):(\d{1,5})$/.exec(text) ?? [];
+  const host = bracketed !== undefined && isIP(bracketed) ? bracketed : name;
   return host !== undefined && Number(port) <= 65535 ? { host, port: Number(port) } : undefined;
 }

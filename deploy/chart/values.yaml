@@ -18,6 +18,15 @@ fission:
 env: {}
 
 replicas: 1
+# The edge layout: `replicas` control planes, and Envoys in pods of their own.
+edge:
+  enabled: false
+  envoys: 2
+  # Secrets with tls.crt, tls.key and ca.crt, for mutual TLS. docs/resilience.md says what they must hold.
+  controlPlaneSecret: ''
+  envoySecret: ''
+  # Plain text instead. Whoever reaches the port can read the configuration, with the JWT key.
+  insecure: false
 # How long requests may go on once a pod has closed its ports.
 drainSeconds: 30
 resources:

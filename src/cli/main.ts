@@ -10,6 +10,7 @@ import type { ServeFlags } from './commands/serve.js';
 import { addInspectionCommands } from './inspection-commands.js';
 import { Environment } from './settings/environment.js';
 import { addSwapCommands } from './swap-commands.js';
+import { withTlsFlags } from './xds-flags.js';
 
 const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as {
   version: string;
@@ -20,7 +21,7 @@ const env = new Environment(process.env);
 const program = new Command('fission-envoy').description(description).version(version);
 
 function routerCommand(name: string): Command {
-  return program
+  const command = program
     .command(name)
     .option('--routerPort <port>', 'the port for triggers', port, DEFAULT_PORTS.routerPort)
     .option(
@@ -35,7 +36,13 @@ function routerCommand(name: string): Command {
       'where Envoy reaches the control plane (default: a free loopback port)',
       hostPort,
     )
-    .option('--xds-insecure', 'allow --xds-addr beyond loopback without TLS');
+    .option('--xds-insecure', 'allow --xds-addr beyond loopback without TLS')
+    .option(
+      '--sidecar-admin-addr <host:port>',
+      'with --no-envoy: the admin port of an Envoy to drain and stop on exit',
+      hostPort,
+    );
+  return withTlsFlags(command, "the control plane's", "Envoys'");
 }
 
 routerCommand('serve')
@@ -47,11 +54,6 @@ routerCommand('serve')
       .argParser(httpUrl)
       .default(new URL('http://executor.fission'), 'http://executor.fission'),
   )
-  .option(
-    '--sidecar-admin-addr <host:port>',
-    'with --no-envoy: the admin port of an Envoy to drain and stop on exit',
-    hostPort,
-  )
   .action(async (flags: ServeFlags) => (await import('./commands/serve.js')).serve(flags, env));
 
 routerCommand('dev')
@@ -61,13 +63,14 @@ routerCommand('dev')
     (await import('./commands/dev.js')).dev(folder, flags, env),
   );
 
-program
-  .command('bootstrap')
+withTlsFlags(program.command('bootstrap'), "Envoy's", "the control plane's")
   .description('print the configuration file for an Envoy that someone else runs')
   .requiredOption('--xds-addr <host:port>', 'where Envoy reaches the control plane', hostPort)
   .option('--envoy-admin-addr <host:port>', "Envoy's admin port (default: none)", hostPort)
+  .option('--xds-replicated', '--xds-addr leads to any one of several control planes')
+  .addOption(new Option('--xds-protocol <name>', 'the kind of ADS').choices(['delta', 'sotw']).default('delta'))
   .option('--output <file>', 'write it to this file instead')
-  .action(async (flags: BootstrapFlags) => (await import('./commands/bootstrap.js')).printBootstrap(flags));
+  .action(async (flags: BootstrapFlags) => (await import('./commands/bootstrap.js')).printBootstrap(flags, env));
 
 addInspectionCommands(program, env);
 addSwapCommands(program, env);

@@ -2,7 +2,6 @@ import type { Server } from '@grpc/grpc-js';
 import type { ControlPlane } from '../control-plane/control-plane.js';
 import type { HostPort } from '../host-port.js';
 import type { WatchState } from '../kubernetes/list-watch.js';
-import type { EnvoyAdmin } from '../local/envoy-admin.js';
 import type { Logger } from '../telemetry/logger.js';
 import { startMetricsServer } from '../telemetry/metrics-server.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -13,8 +12,7 @@ export interface TelemetryOptions {
   env: Environment;
   address: HostPort;
   plane: ControlPlane;
-  /** Absent until Envoy has started, and for an Envoy that is neither our child nor our sidecar. */
-  admin: () => EnvoyAdmin | undefined;
+  isReady: () => boolean;
   watches: () => WatchState[];
   log: Logger;
 }
@@ -24,9 +22,9 @@ export interface Telemetry {
   stop(): Promise<void>;
 }
 
-export async function startTelemetry({ address, plane, watches, log }: TelemetryOptions): Promise<Telemetry> {
+export async function startTelemetry({ address, plane, isReady, watches, log }: TelemetryOptions): Promise<Telemetry> {
   const metrics = new Metrics(plane, watches);
-  const server = await startMetricsServer(address, () => metrics.text(), log);
+  const server = await startMetricsServer(address, () => metrics.text(), isReady, log);
   process.on('SIGUSR2', () => dumpState(plane, watches(), log));
   return {
     services: [metrics.stats],

@@ -6,9 +6,11 @@ import { systemNetwork } from '../activator/network.js';
 import { loginProcessors, type LoginSettings } from '../auth/login.js';
 import { signatureProcessors, type SignatureSettings } from '../auth/signatures.js';
 import { upstreamInVersion } from '../envoy/clusters.js';
+import { replicaResource } from '../envoy/control-plane-link.js';
 import type { DataPlaneSettings } from '../envoy/settings.js';
 import { ExecutorClient, type ExecutorSettings } from '../fission/executor-client.js';
 import type { Problem } from '../fission/objects.js';
+import type { HostPort } from '../host-port.js';
 import { RouteTable } from '../routing/route-table.js';
 import type { Changes } from '../sources/source.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -37,11 +39,12 @@ export class ControlPlane {
   readonly services: { addTo(server: Server): void }[];
   /** What the source could not read, by file or object. */
   readonly problems = new Map<string, Problem[]>();
+  private readonly cache = new ResourceCache();
   private readonly loads = new LoadServer();
 
   constructor(settings: ControlPlaneSettings, log: Logger) {
     this.table = new RouteTable({ loginPath: settings.dataPlane.loginPath });
-    const cache = new ResourceCache();
+    const { cache } = this;
     this.ads = new AdsServer(cache, log);
     this.routes = new RoutePublisher(this.table, cache, this.ads, settings.dataPlane);
     this.executor = new ExecutorClient(settings.executor, log);
@@ -71,6 +74,11 @@ export class ControlPlane {
       ...(settings.signatures && signatureProcessors(settings.signatures, log)),
     });
     this.services = [this.ads, this.loads, processors];
+  }
+
+  /** Tells Envoys where this replica can be reached. */
+  announce(address: HostPort): void {
+    this.cache.update([replicaResource(address)]);
   }
 
   /** The first call must bring every object: from then on, Envoy is served. */

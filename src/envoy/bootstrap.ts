@@ -1,9 +1,7 @@
-import { isIP } from 'node:net';
-import type { Cluster } from '../generated/envoy/config/cluster/v3/Cluster.js';
 import type { ApiConfigSource } from '../generated/envoy/config/core/v3/ApiConfigSource.js';
 import type { HostPort } from '../host-port.js';
-import { encode, pack, toJson } from '../xds/protobuf.js';
-import { NO_CIRCUIT_BREAKERS } from './clusters.js';
+import { encode, toJson } from '../xds/protobuf.js';
+import { controlPlaneClusters, type Link } from './control-plane-link.js';
 import { CONTROL_PLANE_CLUSTER } from './names.js';
 import { overloadManager } from './overload.js';
 import { statsSettings } from './stats.js';
@@ -12,32 +10,14 @@ import { duration, extension, FROM_ADS, socketAddress } from './values.js';
 export interface BootstrapOptions {
   /** Tells this Envoy from others on the same control plane. */
   nodeId: string;
-  xdsAddress: HostPort;
+  link: Link;
+  protocol: 'delta' | 'sotw';
+  /** Near this, Envoy sheds load. */
+  heapBytes: number;
   adminAddress?: HostPort;
 }
 
 const BOOTSTRAP = 'envoy.config.bootstrap.v3.Bootstrap';
-const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
-
-function controlPlaneCluster(address: HostPort): Cluster {
-  const connection_keepalive = { interval: duration(10_000), timeout: duration(20_000) };
-  return {
-    name: CONTROL_PLANE_CLUSTER,
-    type: isIP(address.host) ? 'STATIC' : 'STRICT_DNS',
-    dns_lookup_family: 'V4_PREFERRED',
-    connect_timeout: duration(1000),
-    circuit_breakers: NO_CIRCUIT_BREAKERS,
-    load_assignment: {
-      cluster_name: CONTROL_PLANE_CLUSTER,
-      endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }],
-    },
-    typed_extension_protocol_options: {
-      [HTTP_OPTIONS]: pack(HTTP_OPTIONS, {
-        explicit_http_config: { http2_protocol_options: { connection_keepalive } },
-      }),
-    },
-  };
-}
 
 function controlPlaneApi(api_type: 'GRPC' | 'DELTA_GRPC'): ApiConfigSource {
   // The default pause grows to 30 s, in which a restarted control plane could publish no pod.
@@ -61,13 +41,13 @@ const RUNTIME = {
 };
 
 /** The file that starts an Envoy, in its JSON form. All else comes from the control plane. */
-export function bootstrap({ nodeId, xdsAddress, adminAddress }: BootstrapOptions): object {
+export function bootstrap({ nodeId, link, protocol, heapBytes, adminAddress }: BootstrapOptions): object {
   const bytes = encode(BOOTSTRAP, {
     node: { id: nodeId, cluster: 'fission-router' },
     admin: adminAddress && { address: socketAddress(adminAddress) },
-    static_resources: { clusters: [controlPlaneCluster(xdsAddress)] },
+    static_resources: { clusters: controlPlaneClusters(link) },
     dynamic_resources: {
-      ads_config: controlPlaneApi('DELTA_GRPC'),
+      ads_config: controlPlaneApi(protocol === 'delta' ? 'DELTA_GRPC' : 'GRPC'),
       cds_config: FROM_ADS,
       lds_config: FROM_ADS,
     },
@@ -81,7 +61,7 @@ export function bootstrap({ nodeId, xdsAddress, adminAddress }: BootstrapOptions
         {},
       ),
     ],
-    overload_manager: overloadManager(),
+    overload_manager: overloadManager(heapBytes),
     layered_runtime: { layers: [{ name: 'static', static_layer: RUNTIME }] },
   });
   return toJson(BOOTSTRAP, bytes) as object;

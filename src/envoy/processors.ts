@@ -7,17 +7,17 @@ import type { ExternalProcessor } from '../generated/envoy/extensions/filters/ht
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import type { ResponseMapper } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import type { StringMatcher } from '../generated/xds/type/matcher/v3/StringMatcher.js';
-import { CONTROL_PLANE_CLUSTER } from './names.js';
+import { REPLICA_CLUSTER } from './names.js';
 import { duration, extension, setHeader } from './values.js';
 
 export function controlPlaneService(processor: ProcessorName): GrpcService {
   return {
-    envoy_grpc: { cluster_name: CONTROL_PLANE_CLUSTER },
+    envoy_grpc: { cluster_name: REPLICA_CLUSTER },
     initial_metadata: [{ key: PROCESSOR_KEY, value: processor }],
     // Carries a waiting request across a restart of the control plane, and across its GOAWAY.
     retry_policy: {
       retry_on: 'connect-failure,refused-stream,reset,gateway-error',
-      num_retries: { value: 40 },
+      num_retries: { value: 60 },
       retry_back_off: { base_interval: duration(250), max_interval: duration(500) },
     },
   };

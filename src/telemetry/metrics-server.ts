@@ -10,10 +10,14 @@ import type { Logger } from './logger.js';
 export async function startMetricsServer(
   address: HostPort,
   text: () => AsyncIterable<string>,
+  isReady: () => boolean,
   log: Logger,
 ): Promise<{ stop(): Promise<void> }> {
   const server = http.createServer((request, response) => {
-    if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
+    const path = request.url?.split('?')[0];
+    // For a control plane whose pod has no Envoy to ask. A kubelet's gRPC probe cannot speak TLS.
+    if (path === '/readyz') return void response.writeHead(isReady() ? 200 : 503).end();
+    if (path !== '/metrics') return void response.writeHead(404).end();
     response.setHeader('content-type', Registry.PROMETHEUS_CONTENT_TYPE);
     pipeline(text(), response).catch((error: unknown) =>
       log.warn({ error: messageOf(error) }, 'a scrape failed'),

@@ -1,6 +1,6 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { promisify } from 'node:util';
-import { Server, ServerCredentials } from '@grpc/grpc-js';
+import { logVerbosity, setLogVerbosity, Server, ServerCredentials } from '@grpc/grpc-js';
 import { messageOf, UserError } from '../errors.js';
 import { formatHostPort, type HostPort } from '../host-port.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -38,6 +38,8 @@ export async function startGrpcServer(
   services: { addTo(server: Server): void }[],
   log: Logger,
 ): Promise<GrpcServer> {
+  // It would print a line of its own beside the error that is thrown here.
+  setLogVerbosity(logVerbosity.NONE);
   const target = formatHostPort(address);
   if (!tls && !isLoopback(address.host)) {
     if (!insecure) {

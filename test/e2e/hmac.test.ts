@@ -221,7 +221,7 @@ test('calls wait through a restart of the control plane, and running ones outliv
   await until(() => load.count() > 200);
 
   await router.process.stop('SIGKILL');
-  const retries = () => router.stat('^cluster\\.control-plane\\.upstream_rq_retry$');
+  const retries = () => router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_retry$');
   const waiting = [undefined, 'short', randomBytes(3_000_000)].map((body) => call(HELLO, { body }));
   pod.release();
   assert.equal((await running).status, 200);

@@ -7,7 +7,7 @@ import { controlPlanePid, localContainers } from '../support/local-containers.js
 import { scratchFolder } from '../support/scratch.js';
 import { until } from '../support/until.js';
 
-test("the Compose file's command lines serve the examples, outlast a crash of Node, and stop", async (t) => {
+test("the Compose file's command lines serve the examples, outlast a crash of Node, and drain", async (t) => {
   const args = ['--file', repositoryFile('docker-compose.yml'), 'config', '--format=json'];
   const { services } = JSON.parse(
     execFileSync(condaTool('docker-compose', 'docker-compose'), args).toString(),
@@ -39,8 +39,13 @@ test("the Compose file's command lines serve the examples, outlast a crash of No
   await readyTimes(2);
   assert.equal((await get('/hello')).status, 200);
 
+  assert.equal((await get('/slow')).status, 200);
+  const running = get('/slow');
+  const active = '/stats?filter=^http.public.downstream_rq_active';
+  await until(async () => (await get(active, 19000)).text.includes(': 1'));
   // Compose stops a service before those that it depends on.
   assert.ok(services['control-plane'].depends_on.envoy);
   assert.equal(await supervisor.stop('SIGTERM'), 0);
-  assert.equal(await envoy.stop('SIGTERM'), 0);
+  assert.equal(await envoy.exited, 0);
+  assert.equal((await running).status, 200);
 });

@@ -4,12 +4,15 @@ import path from 'node:path';
 import { after, before, test } from 'node:test';
 import { parseAllDocuments } from 'yaml';
 import { swap } from '../../src/swap/patch.js';
+import { rotateCertificates } from '../support/edge.js';
+import { FakeExecutor, SECRET } from '../support/executor.js';
 import { helmFor, repositoryFile } from '../support/helm.js';
 import { functionObject, triggerObject } from '../support/kube-objects.js';
 import { startKube } from '../support/kube.js';
-import { assertServesSurvivesAndDrains, startPod } from '../support/local-containers.js';
+import { assertServesSurvivesAndDrains, localContainers, startPod } from '../support/local-containers.js';
 import { routerWorkload } from '../support/router-workload.js';
 import { scratchFolder } from '../support/scratch.js';
+import { until } from '../support/until.js';
 
 const CHART = [repositoryFile('deploy/chart'), '-n', 'fission', '--set=image=ours:1'];
 const NAME = 'trial-fission-envoy';
@@ -133,4 +136,48 @@ test('wrong values are refused by name', async (t) => {
     assert.equal(code, 1);
     assert.match(stderr, message);
   }
+});
+
+test("the edge layout's own command lines serve over mutual TLS, and its Envoy drains", async (t) => {
+  await assert.rejects(install(t, 'edge.enabled=true'), /Set edge.controlPlaneSecret/);
+  const objects = await install(t, 'edge.enabled=true', 'edge.controlPlaneSecret=a', 'edge.envoySecret=b');
+  await kube.admin.createAll([functionObject('default', 'edge'), triggerObject('default', 'edge')]);
+  const podOf = (component) => objects.find(({ metadata }) => metadata.name === `${NAME}-${component}`).spec.template.spec;
+  const [router] = podOf('control-plane').containers;
+  const { initContainers, containers: [envoy] } = podOf('envoy');
+
+  const executor = await new FakeExecutor().listen();
+  t.after(() => executor.stop());
+  const secret = scratchFolder(t);
+  rotateCertificates(secret, 'DNS:localhost');
+  const { ports, start, get } = await localContainers(t, {
+    'http://executor.fission': executor.url,
+    [`${NAME}-xds.fission.svc`]: 'localhost',
+    '/run/fission-envoy': scratchFolder(t),
+    '/run/xds-tls': secret,
+  });
+  const command = [...router.command, ...router.args].map((word) => word.replace('$(POD_IP)', '127.0.0.1'));
+  start(command, {}, {
+    KUBECONFIG: await accountKubeconfig(t),
+    FISSION_INTERNAL_AUTH_SECRET: SECRET,
+    FISSION_ENVOY_HOST: '127.0.0.1',
+    FISSION_ENVOY_WRITE_STATUS: 'false',
+    FISSION_ENVOY_WRITE_ROUTES: 'false',
+    METRICS_ADDR: `127.0.0.1:${ports[8080]}`,
+  });
+  assert.equal(await start(initContainers[0].command).exited, 0);
+  start(envoy.command);
+  for (const { readinessProbe } of [router, envoy]) {
+    const { path: target, port } = readinessProbe.httpGet;
+    await until(async () => (await get(target, port)).status === 200, { timeoutMs: 90_000 });
+  }
+
+  const running = get('/edge?hold');
+  const pod = await until(() => executor.podsOf('edge').find(({ held }) => held.length > 0));
+  const preStop = start(envoy.lifecycle.preStop.exec.command);
+  await until(async () => (await get('/readyz')).error === 'ECONNREFUSED');
+  assert.ok(preStop.alive);
+  pod.release();
+  assert.equal((await running).status, 200);
+  assert.equal(await preStop.exited, 0);
 });

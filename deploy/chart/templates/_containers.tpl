@@ -13,7 +13,14 @@ imagePullPolicy: {{ .Values.imagePullPolicy }}
 {{- define "fission-envoy.bootstrapContainer" -}}
 name: envoy-bootstrap
 {{ include "fission-envoy.image" . }}
+{{- if .Values.edge.enabled }}
+command: [fission-envoy, bootstrap, --xds-addr, "{{ include "fission-envoy.xdsName" . }}.{{ .Release.Namespace }}.svc:18000", --xds-replicated, --envoy-admin-addr, "127.0.0.1:19000", --output, /run/fission-envoy/bootstrap.json{{ if not .Values.edge.insecure }}, {{ include "fission-envoy.tlsFlags" . }}{{ end }}]
+{{- else }}
 command: [fission-envoy, bootstrap, --xds-addr, "127.0.0.1:18000", --envoy-admin-addr, "127.0.0.1:19000", --output, /run/fission-envoy/bootstrap.json]
+{{- end }}
+{{- with .Values.env.FISSION_ENVOY_HEAP_MIB }}
+env: [{ name: FISSION_ENVOY_HEAP_MIB, value: {{ quote . }} }]
+{{- end }}
 volumeMounts:
   - { name: envoy-bootstrap, mountPath: /run/fission-envoy }
 resources: {{ toJson .Values.resources.controlPlane }}
@@ -26,6 +33,7 @@ image: {{ .Values.envoyImage | quote }}
 command: [envoy, --config-path, /run/fission-envoy/bootstrap.json, --concurrency, {{ .Values.env.FISSION_ENVOY_WORKERS | default "1" | quote }}, --disable-hot-restart, --log-level, warn]
 volumeMounts:
   - { name: envoy-bootstrap, mountPath: /run/fission-envoy, readOnly: true }
+  {{- include "fission-envoy.tlsMount" . }}
 resources: {{ toJson .Values.resources.envoy }}
 {{ include "fission-envoy.confined" . }}
 {{- end }}
@@ -33,12 +41,20 @@ resources: {{ toJson .Values.resources.envoy }}
 {{- define "fission-envoy.controlPlaneContainer" -}}
 name: router
 {{ include "fission-envoy.image" . }}
+{{- if .Values.edge.enabled }}
+command: [fission-envoy, serve, --no-envoy, --xds-addr, "[$(POD_IP)]:18000", {{ .Values.edge.insecure | ternary "--xds-insecure" (include "fission-envoy.tlsFlags" .) }}]
+{{- else }}
 command: [fission-envoy, supervise, "--", serve, --no-envoy, --xds-addr, "127.0.0.1:18000", --sidecar-admin-addr, "127.0.0.1:19000"]
+{{- end }}
 args: [--routerPort, "8888", --routerInternalPort, "8889", --executorUrl, "http://executor.{{ .Release.Namespace }}"]
 env:
   {{- include "fission-envoy.env" . | trim | nindent 2 }}
+  {{- if .Values.edge.enabled }}
+  - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
+  {{- end }}
 volumeMounts:
   - { name: features, mountPath: /etc/config, readOnly: true }
+  {{- include "fission-envoy.tlsMount" . }}
 resources: {{ toJson .Values.resources.controlPlane }}
 {{ include "fission-envoy.confined" . }}
 {{- end }}

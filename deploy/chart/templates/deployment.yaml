@@ -1,3 +1,4 @@
+{{- if not .Values.edge.enabled }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -13,13 +14,7 @@ spec:
         {{- include "fission-envoy.labels" . | nindent 8 }}
     spec:
       serviceAccountName: {{ include "fission-envoy.name" . }}
-      # 5 s to leave the Service, the drain, and 10 s to exit.
-      terminationGracePeriodSeconds: {{ add .Values.drainSeconds 15 }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 10001
-        runAsGroup: 10001
-        seccompProfile: { type: RuntimeDefault }
+      {{- include "fission-envoy.podSettings" . | nindent 6 }}
       initContainers:
         - {{ include "fission-envoy.bootstrapContainer" . | indent 10 | trim }}
         - {{ include "fission-envoy.envoyContainer" . | indent 10 | trim }}
@@ -34,8 +29,5 @@ spec:
           {{- include "fission-envoy.probes" . | nindent 10 }}
       volumes:
         - { name: envoy-bootstrap, emptyDir: {} }
-        # Not optional: without it, a trial would serve with no login what Fission guards with one.
-        - { name: features, configMap: { name: feature-config } }
-      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
-      nodeSelector: {{ toJson .Values.nodeSelector }}
-      tolerations: {{ toJson .Values.tolerations }}
+        {{- include "fission-envoy.featuresVolume" . | nindent 8 }}
+{{- end }}

@@ -10,6 +10,13 @@ spec:
   policyTypes: [Ingress]
   ingress:
     - ports: [{ port: 8888 }, { port: 8080 }]
+    {{- if .Values.edge.enabled }}
+    - ports: [{ port: 18000 }]
+      from:
+        - podSelector:
+            matchLabels:
+              {{- include "fission-envoy.selector" . | nindent 14 }}
+    {{- end }}
 
 {{- include "fission-envoy.opening" (dict "root" . "name" "executor"
   "beside" "executor-allow-internal" "namespace" .Release.Namespace

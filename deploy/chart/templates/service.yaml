@@ -5,6 +5,7 @@ metadata:
 spec:
   selector:
     {{- include "fission-envoy.selector" . | nindent 4 }}
+  # Each port leads only to the pods that have one of that name.
   ports:
     - { name: http, port: 80, targetPort: http }
     - { name: metrics, port: 8080, targetPort: metrics }

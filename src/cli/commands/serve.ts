@@ -1,5 +1,6 @@
 import { SpecSource } from '../../sources/specs/spec-source.js';
-import { runRouter, type EnvoyFlags } from '../router.js';
+import type { EnvoyFlags } from '../envoy-plan.js';
+import { runRouter } from '../router.js';
 import type { Environment } from '../settings/environment.js';
 import { readLogger } from '../settings/process.js';
 import {

@@ -24,6 +24,10 @@ export function readShutdownSettings(env: Environment): ShutdownSettings {
   };
 }
 
+export function readEnvoyHeapBytes(env: Environment): number {
+  return env.integer('FISSION_ENVOY_HEAP_MIB', 2048, 16) * 2 ** 20;
+}
+
 export function readEnvoyWorkers(env: Environment): number {
   return env.integer('FISSION_ENVOY_WORKERS', 1, 1, 256);
 }

@@ -1,0 +1,17 @@
+{{- define "fission-envoy.podSettings" -}}
+# 5 s to leave the Service, the drain, and 10 s to exit.
+terminationGracePeriodSeconds: {{ add .Values.drainSeconds 15 }}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  seccompProfile: { type: RuntimeDefault }
+imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+nodeSelector: {{ toJson .Values.nodeSelector }}
+tolerations: {{ toJson .Values.tolerations }}
+{{- end }}
+
+{{- define "fission-envoy.featuresVolume" -}}
+# Not optional: without it, a trial would serve with no login what Fission guards with one.
+- { name: features, configMap: { name: feature-config } }
+{{- end }}

@@ -1,0 +1,97 @@
+/** How Envoy reaches the control plane. */
+import { isIP } from 'node:net';
+import type { Cluster } from '../generated/envoy/config/cluster/v3/Cluster.js';
+import type { TransportSocket } from '../generated/envoy/config/core/v3/TransportSocket.js';
+import type { ClusterLoadAssignment } from '../generated/envoy/config/endpoint/v3/ClusterLoadAssignment.js';
+import type { SdsSecretConfig } from '../generated/envoy/extensions/transport_sockets/tls/v3/SdsSecretConfig.js';
+import type { Secret } from '../generated/envoy/extensions/transport_sockets/tls/v3/Secret.js';
+import type { HostPort } from '../host-port.js';
+import type { TlsFiles } from '../xds/mutual-tls.js';
+import { encode, pack, toJson } from '../xds/protobuf.js';
+import { createResource, type Resource } from '../xds/resource.js';
+import { NO_CIRCUIT_BREAKERS } from './clusters.js';
+import { CONTROL_PLANE_CLUSTER, REPLICA_CLUSTER } from './names.js';
+import { duration, extension, FROM_ADS, socketAddress } from './values.js';
+
+export interface Link {
+  address: HostPort;
+  /** Whether `address` leads to any one of several control planes. */
+  replicated: boolean;
+  /** Envoy follows certificates as they rotate only if further files name them: those of `secretFiles`. */
+  tls?: TlsFiles & { secretsPrefix: string };
+}
+
+type LinkTls = NonNullable<Link['tls']>;
+
+const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
+const DISCOVERY_RESPONSE = 'envoy.service.discovery.v3.DiscoveryResponse';
+
+const secretPath = ({ secretsPrefix }: LinkTls, name: string): string => `${secretsPrefix}.${name}.json`;
+
+/** Files to write beside the bootstrap, by path. They hold paths, not keys. */
+export function secretFiles({ address: { host }, tls }: Link): Map<string, unknown> {
+  if (!tls) return new Map();
+  const secrets: Record<string, Secret> = {
+    identity: { tls_certificate: { certificate_chain: { filename: tls.certFile }, private_key: { filename: tls.keyFile } } },
+    authority: {
+      validation_context: {
+        trusted_ca: { filename: tls.caFile },
+        match_typed_subject_alt_names: [{ san_type: isIP(host) ? 'IP_ADDRESS' : 'DNS', matcher: { exact: host } }],
+      },
+    },
+  };
+  return new Map(
+    Object.entries(secrets).map(([name, secret]) => {
+      const resources = [pack('envoy.extensions.transport_sockets.tls.v3.Secret', { name, ...secret })];
+      return [secretPath(tls, name), toJson(DISCOVERY_RESPONSE, encode(DISCOVERY_RESPONSE, { resources }))];
+    }),
+  );
+}
+
+function mutualTls(tls: LinkTls): TransportSocket {
+  const secret = (name: string): SdsSecretConfig => ({
+    name,
+    sds_config: { path_config_source: { path: secretPath(tls, name) }, resource_api_version: 'V3' },
+  });
+  return extension('envoy.transport_sockets.tls', 'envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext', {
+    common_tls_context: {
+      alpn_protocols: ['h2'],
+      tls_params: { tls_maximum_protocol_version: 'TLSv1_3' },
+      tls_certificate_sds_secret_configs: [secret('identity')],
+      validation_context_sds_secret_config: secret('authority'),
+    },
+  });
+}
+
+function assignment(name: string, address: HostPort): ClusterLoadAssignment {
+  return { cluster_name: name, endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }] };
+}
+
+/**
+ * Configuration, load reports and stats share one connection, and so one replica: hence a logical host.
+ * Workers make connections of their own, so for them that replica gives its address; see `replicaResource`.
+ */
+export function controlPlaneClusters({ address, replicated, tls }: Link): Cluster[] {
+  const connection_keepalive = { interval: duration(5000), timeout: duration(20_000) };
+  const common: Cluster = {
+    connect_timeout: duration(1000),
+    circuit_breakers: NO_CIRCUIT_BREAKERS,
+    transport_socket: tls && mutualTls(tls),
+    typed_extension_protocol_options: {
+      [HTTP_OPTIONS]: pack(HTTP_OPTIONS, { explicit_http_config: { http2_protocol_options: { connection_keepalive } } }),
+    },
+  };
+  const direct = (name: string): Cluster => ({
+    ...common,
+    name,
+    ...(!isIP(address.host) && { type: 'LOGICAL_DNS', dns_lookup_family: 'V4_PREFERRED' }),
+    load_assignment: assignment(name, address),
+  });
+  const told: Cluster = { ...common, name: REPLICA_CLUSTER, type: 'EDS', eds_cluster_config: { eds_config: FROM_ADS } };
+  return [direct(CONTROL_PLANE_CLUSTER), replicated ? told : direct(REPLICA_CLUSTER)];
+}
+
+/** Only the replica that configures an Envoy can wake its requests. `address` is that replica's own. */
+export function replicaResource(address: HostPort): Resource {
+  return createResource('endpoints', REPLICA_CLUSTER, assignment(REPLICA_CLUSTER, address));
+}
