@@ -1,10 +1,8 @@
-import type { Server, ServerDuplexStream } from '@grpc/grpc-js';
+import type { ServerDuplexStream } from '@grpc/grpc-js';
 import { keyOf } from '../fission/objects.js';
-import type { ExternalProcessorHandlers } from '../generated/envoy/service/ext_proc/v3/ExternalProcessor.js';
 import type { HeaderMutation } from '../generated/envoy/service/ext_proc/v3/HeaderMutation.js';
 import type { ProcessingRequest__Output as Request } from '../generated/envoy/service/ext_proc/v3/ProcessingRequest.js';
 import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
-import { serviceDefinition } from '../xds/protobuf.js';
 import type { Activator } from './activator.js';
 import type { Arrival, Pass, Refusal } from './call.js';
 import {
@@ -32,12 +30,7 @@ export class Hook {
     private readonly ready: Promise<unknown>,
   ) {}
 
-  addTo(server: Server): void {
-    const handlers: ExternalProcessorHandlers = { Process: (stream) => this.process(stream) };
-    server.addService(serviceDefinition('envoy.service.ext_proc.v3.ExternalProcessor'), handlers);
-  }
-
-  private process(stream: Stream): void {
+  process(stream: Stream): void {
     let open = true;
     let leave: (() => void) | undefined;
     const close = (): void => {

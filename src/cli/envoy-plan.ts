@@ -35,14 +35,25 @@ function sidecar(address: HostPort): OwnEnvoy {
 }
 
 /** Works out who runs Envoy, and fails now if it cannot be done. */
-export async function planEnvoy(flags: EnvoyFlags, { addresses }: DataPlaneSettings, env: Environment, log: Logger): Promise<EnvoyPlan> {
+export async function planEnvoy(
+  flags: EnvoyFlags,
+  { addresses }: DataPlaneSettings,
+  env: Environment,
+  log: Logger,
+): Promise<EnvoyPlan> {
   const { xdsAddr, sidecarAdminAddr } = flags;
-  const xds = { address: xdsAddr ?? FREE_LOOPBACK_PORT, insecure: flags.xdsInsecure ?? false, tls: tlsFilesOf(flags) };
+  const xds = {
+    address: xdsAddr ?? FREE_LOOPBACK_PORT,
+    insecure: flags.xdsInsecure ?? false,
+    tls: tlsFilesOf(flags),
+  };
   if (!flags.envoy) {
-    if (!xdsAddr) throw new UserError('--no-envoy needs --xds-addr HOST:PORT, the address that `bootstrap` is given.');
+    if (!xdsAddr)
+      throw new UserError('--no-envoy needs --xds-addr HOST:PORT, the address that `bootstrap` is given.');
     return { xds, start: () => Promise.resolve(sidecarAdminAddr && sidecar(sidecarAdminAddr)) };
   }
-  if (sidecarAdminAddr ?? xds.tls) throw new UserError('--sidecar-admin-addr and --xds-cert go with --no-envoy.');
+  if (sidecarAdminAddr ?? xds.tls)
+    throw new UserError('--sidecar-admin-addr and --xds-cert go with --no-envoy.');
   const [workers, heapBytes] = [readEnvoyWorkers(env), readEnvoyHeapBytes(env)];
   await assertPortFree(addresses.public, '--routerPort');
   await assertPortFree(addresses.internal, '--routerInternalPort');
@@ -50,7 +61,13 @@ export async function planEnvoy(flags: EnvoyFlags, { addresses }: DataPlaneSetti
 
   const start = async (address: HostPort): Promise<OwnEnvoy> => {
     const link = { address, replicated: false };
-    const file = bootstrap({ nodeId: 'local', link, protocol: 'delta', heapBytes, adminAddress: FREE_LOOPBACK_PORT });
+    const file = bootstrap({
+      nodeId: 'local',
+      link,
+      protocol: 'delta',
+      heapBytes,
+      adminAddress: FREE_LOOPBACK_PORT,
+    });
     const child = await startEnvoy({ binary, bootstrap: file, workers }, log);
     log.info({ pid: child.pid, admin: formatHostPort(child.adminAddress()) }, 'Envoy started');
     return { admin: new EnvoyAdmin(() => child.adminAddress()), stop: () => child.stop() };

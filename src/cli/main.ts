@@ -68,9 +68,13 @@ withTlsFlags(program.command('bootstrap'), "Envoy's", "the control plane's")
   .requiredOption('--xds-addr <host:port>', 'where Envoy reaches the control plane', hostPort)
   .option('--envoy-admin-addr <host:port>', "Envoy's admin port (default: none)", hostPort)
   .option('--xds-replicated', '--xds-addr leads to any one of several control planes')
-  .addOption(new Option('--xds-protocol <name>', 'the kind of ADS').choices(['delta', 'sotw']).default('delta'))
+  .addOption(
+    new Option('--xds-protocol <name>', 'the kind of ADS').choices(['delta', 'sotw']).default('delta'),
+  )
   .option('--output <file>', 'write it to this file instead')
-  .action(async (flags: BootstrapFlags) => (await import('./commands/bootstrap.js')).printBootstrap(flags, env));
+  .action(async (flags: BootstrapFlags) =>
+    (await import('./commands/bootstrap.js')).printBootstrap(flags, env),
+  );
 
 addInspectionCommands(program, env);
 addSwapCommands(program, env);

@@ -16,7 +16,6 @@ import { drain, shutdownSignal } from './shutdown.js';
 import { startStatusPage } from './status-page.js';
 import { startTelemetry } from './telemetry.js';
 
-
 export interface RouterOptions {
   env: Environment;
   flags: EnvoyFlags;

@@ -22,7 +22,13 @@ export interface Telemetry {
   stop(): Promise<void>;
 }
 
-export async function startTelemetry({ address, plane, isReady, watches, log }: TelemetryOptions): Promise<Telemetry> {
+export async function startTelemetry({
+  address,
+  plane,
+  isReady,
+  watches,
+  log,
+}: TelemetryOptions): Promise<Telemetry> {
   const metrics = new Metrics(plane, watches);
   const server = await startMetricsServer(address, () => metrics.text(), isReady, log);
   process.on('SIGUSR2', () => dumpState(plane, watches(), log));

@@ -18,8 +18,9 @@ export function withTlsFlags(command: Command, owner: string, peer: string): Com
 }
 
 export function tlsFilesOf({ xdsCert, xdsKey, xdsCa }: TlsFlags): TlsFiles | undefined {
-  if (xdsCert && xdsKey && xdsCa) return { certFile: path.resolve(xdsCert), keyFile: path.resolve(xdsKey), caFile: path.resolve(xdsCa) };
-  if (xdsCert ?? xdsKey ?? xdsCa) throw new UserError('Mutual TLS needs all of --xds-cert, --xds-key and --xds-ca.');
+  if (xdsCert && xdsKey && xdsCa)
+    return { certFile: path.resolve(xdsCert), keyFile: path.resolve(xdsKey), caFile: path.resolve(xdsCa) };
+  if (xdsCert ?? xdsKey ?? xdsCa)
+    throw new UserError('Mutual TLS needs all of --xds-cert, --xds-key and --xds-ca.');
   return undefined;
 }
-

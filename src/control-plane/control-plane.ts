@@ -69,7 +69,9 @@ export class ControlPlane {
         resolve();
       });
     });
-    const processors = processorService(new Hook(this.activator, adopted), {
+    const hook = new Hook(this.activator, adopted);
+    const processors = processorService({
+      hook: (stream) => hook.process(stream),
       ...(settings.login && loginProcessors(settings.login)),
       ...(settings.signatures && signatureProcessors(settings.signatures, log)),
     });

@@ -10,7 +10,8 @@ import type { LbEndpoint } from '../generated/envoy/config/endpoint/v3/LbEndpoin
 import { formatHostPort, parseHostPort } from '../host-port.js';
 import { pack } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
-import { HEADER_LIMITS, HTTP1 } from './http.js';
+import { HTTP1 } from './http.js';
+import { HEADER_LIMITS } from './limits.js';
 import { HOLDING_LISTENER } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, FROM_ADS, socketAddress, textStruct } from './values.js';

@@ -32,11 +32,18 @@ const secretPath = ({ secretsPrefix }: LinkTls, name: string): string => `${secr
 export function secretFiles({ address: { host }, tls }: Link): Map<string, unknown> {
   if (!tls) return new Map();
   const secrets: Record<string, Secret> = {
-    identity: { tls_certificate: { certificate_chain: { filename: tls.certFile }, private_key: { filename: tls.keyFile } } },
+    identity: {
+      tls_certificate: {
+        certificate_chain: { filename: tls.certFile },
+        private_key: { filename: tls.keyFile },
+      },
+    },
     authority: {
       validation_context: {
         trusted_ca: { filename: tls.caFile },
-        match_typed_subject_alt_names: [{ san_type: isIP(host) ? 'IP_ADDRESS' : 'DNS', matcher: { exact: host } }],
+        match_typed_subject_alt_names: [
+          { san_type: isIP(host) ? 'IP_ADDRESS' : 'DNS', matcher: { exact: host } },
+        ],
       },
     },
   };
@@ -53,18 +60,25 @@ function mutualTls(tls: LinkTls): TransportSocket {
     name,
     sds_config: { path_config_source: { path: secretPath(tls, name) }, resource_api_version: 'V3' },
   });
-  return extension('envoy.transport_sockets.tls', 'envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext', {
-    common_tls_context: {
-      alpn_protocols: ['h2'],
-      tls_params: { tls_maximum_protocol_version: 'TLSv1_3' },
-      tls_certificate_sds_secret_configs: [secret('identity')],
-      validation_context_sds_secret_config: secret('authority'),
+  return extension(
+    'envoy.transport_sockets.tls',
+    'envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext',
+    {
+      common_tls_context: {
+        alpn_protocols: ['h2'],
+        tls_params: { tls_maximum_protocol_version: 'TLSv1_3' },
+        tls_certificate_sds_secret_configs: [secret('identity')],
+        validation_context_sds_secret_config: secret('authority'),
+      },
     },
-  });
+  );
 }
 
 function assignment(name: string, address: HostPort): ClusterLoadAssignment {
-  return { cluster_name: name, endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }] };
+  return {
+    cluster_name: name,
+    endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }],
+  };
 }
 
 /**
@@ -78,7 +92,9 @@ export function controlPlaneClusters({ address, replicated, tls }: Link): Cluste
     circuit_breakers: NO_CIRCUIT_BREAKERS,
     transport_socket: tls && mutualTls(tls),
     typed_extension_protocol_options: {
-      [HTTP_OPTIONS]: pack(HTTP_OPTIONS, { explicit_http_config: { http2_protocol_options: { connection_keepalive } } }),
+      [HTTP_OPTIONS]: pack(HTTP_OPTIONS, {
+        explicit_http_config: { http2_protocol_options: { connection_keepalive } },
+      }),
     },
   };
   const direct = (name: string): Cluster => ({
@@ -87,7 +103,12 @@ export function controlPlaneClusters({ address, replicated, tls }: Link): Cluste
     ...(!isIP(address.host) && { type: 'LOGICAL_DNS', dns_lookup_family: 'V4_PREFERRED' }),
     load_assignment: assignment(name, address),
   });
-  const told: Cluster = { ...common, name: REPLICA_CLUSTER, type: 'EDS', eds_cluster_config: { eds_config: FROM_ADS } };
+  const told: Cluster = {
+    ...common,
+    name: REPLICA_CLUSTER,
+    type: 'EDS',
+    eds_cluster_config: { eds_config: FROM_ADS },
+  };
   return [direct(CONTROL_PLANE_CLUSTER), replicated ? told : direct(REPLICA_CLUSTER)];
 }
 

@@ -3,6 +3,7 @@ import { CALLER_HEADERS, HEADERS, METADATA_NAMESPACE, NODE_ATTRIBUTE } from '../
 import type { Route } from '../generated/envoy/config/route/v3/Route.js';
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import { createResource, type Resource } from '../xds/resource.js';
+import { HOLD_REPORT } from './access-log.js';
 import { admittingAction, admittingTable } from './forwarding.js';
 import { httpFilterChain, routerFilter } from './http.js';
 import { HOLDING_LISTENER, STEP_HEADERS } from './names.js';
@@ -62,6 +63,7 @@ export function holdingListenerResource(settings: DataPlaneSettings): Resource {
     {
       match: { prefix: '', headers: [{ name: HEADERS.pass, present_match: true }] },
       route: admittingAction(),
+      response_headers_to_add: settings.observation.accessLog ? [HOLD_REPORT] : [],
     },
     {
       match: { prefix: '' },
@@ -69,7 +71,8 @@ export function holdingListenerResource(settings: DataPlaneSettings): Resource {
       response_headers_to_add: [setHeader(HEADERS.error, 'control_plane_unavailable')],
     },
   ];
-  const chain = httpFilterChain(HOLDING_LISTENER, [], {
+  // Its only client is Envoy, which closes idle connections by itself.
+  const chain = httpFilterChain(HOLDING_LISTENER, { headersMs: 0, idleMs: 0 }, [], {
     route_config: admittingTable(routes, [HEADERS.pass, STEP_HEADERS.proto], settings),
     http_filters: [hookFilter(), routerFilter(ticketFilters())],
   });

@@ -4,11 +4,10 @@ import type { Http1ProtocolOptions } from '../generated/envoy/config/core/v3/Htt
 import type { FilterChain } from '../generated/envoy/config/listener/v3/FilterChain.js';
 import type { HttpConnectionManager } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import { HEADER_LIMITS, type ClientLimits } from './limits.js';
 import { localReplies } from './local-replies.js';
 import { STEP_HEADERS } from './names.js';
 import { duration, extension, setHeader } from './values.js';
-
-export const HEADER_LIMITS = { kibibytes: 1024, count: 2000 };
 
 export const HTTP1: Http1ProtocolOptions = { header_key_format: { proper_case_words: {} } };
 
@@ -42,6 +41,7 @@ export function routerFilter(upstream_http_filters: HttpFilter[] = []): HttpFilt
 /** `mutations` run before the first route is matched, which is what fixes the filters that a request meets. */
 export function httpFilterChain(
   name: string,
+  clients: ClientLimits,
   mutations: HeaderMutation[],
   manager: HttpConnectionManager,
 ): FilterChain {
@@ -59,7 +59,11 @@ export function httpFilterChain(
       codec_type: 'HTTP1',
       http_protocol_options: SERVER_HTTP1,
       max_request_headers_kb: { value: HEADER_LIMITS.kibibytes },
-      common_http_protocol_options: { max_headers_count: { value: HEADER_LIMITS.count } },
+      request_headers_timeout: duration(clients.headersMs),
+      common_http_protocol_options: {
+        max_headers_count: { value: HEADER_LIMITS.count },
+        idle_timeout: duration(clients.idleMs),
+      },
       server_header_transformation: 'PASS_THROUGH',
       generate_request_id: { value: false },
       forward_client_cert_details: 'ALWAYS_FORWARD_ONLY',

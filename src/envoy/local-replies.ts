@@ -3,6 +3,7 @@ import { HEADERS } from '../activator/protocol.js';
 import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { LocalReplyConfig } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/LocalReplyConfig.js';
 import type { ResponseMapper } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
+import { HEADER_LIMITS } from './limits.js';
 import { PLAIN_TEXT } from './router-replies.js';
 import { extension, setHeader } from './values.js';
 
@@ -35,10 +36,24 @@ function plainReply(filter: AccessLogFilter, status: number, text: string): Resp
   };
 }
 
-/** What Go's server answers to requests that Envoy turns away before any filter. */
+/** For requests that Envoy turns away before any filter: what Go's server answers, or the limit that was passed. */
 function refusals(): ResponseMapper[] {
   return [
-    plainReply(where('response.code == 431'), 431, '431 Request Header Fields Too Large'),
+    plainReply(
+      where('response.code == 431'),
+      431,
+      `431 Request Header Fields Too Large: the limits are ${HEADER_LIMITS.kibibytes} KiB and ${HEADER_LIMITS.count} headers`,
+    ),
+    plainReply(
+      because('request_header_timeout'),
+      408,
+      '408 Request Timeout: the headers took longer than FISSION_ENVOY_HEADERS_TIMEOUT',
+    ),
+    plainReply(
+      because('overload'),
+      503,
+      '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB',
+    ),
     plainReply(where('response.code == 501'), 501, 'Unsupported transfer encoding'),
     plainReply(where("request.method == 'OPTIONS' && request.path == '*'"), 200, ''),
     plainReply(because('missing_host_header'), 400, '400 Bad Request: missing required Host header'),

@@ -14,7 +14,9 @@ export function overloadManager(heapBytes: number): OverloadManager {
   return {
     refresh_interval: duration(250),
     resource_monitors: [
-      extension(HEAP, 'envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig', { max_heap_size_bytes: heapBytes }),
+      extension(HEAP, 'envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig', {
+        max_heap_size_bytes: heapBytes,
+      }),
       extension(
         'envoy.resource_monitors.global_downstream_max_connections',
         'envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig',

@@ -8,9 +8,9 @@ function empty(status: number): Route {
   return { direct_response: { status } };
 }
 
-function text(status: number, message: string): Route {
+function text(status: number, message: string, end = '\n'): Route {
   return {
-    direct_response: { status, body: { inline_string: `${message}\n` } },
+    direct_response: { status, body: { inline_string: message + end } },
     response_headers_to_add: [setHeader('content-type', PLAIN_TEXT)],
   };
 }
@@ -29,7 +29,7 @@ export function routerReplies(ready: boolean, settings: DataPlaneSettings): Reco
   return {
     'not-found': text(404, '404 page not found'),
     'method-not-allowed': text(405, '405 method not allowed'),
-    'bad-request': text(400, '400 Bad Request'),
+    'bad-request': text(400, '400 Bad Request', ''),
     'uri-too-long': text(414, '414 a path that matches a template may have at most 8191 bytes'),
     forbidden: text(403, 'cross-origin requests not permitted'),
     preflight: empty(204),

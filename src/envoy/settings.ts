@@ -1,11 +1,13 @@
 import type { DialSettings } from '../activator/context.js';
 import type { HostPort } from '../host-port.js';
+import type { ClientLimits } from './limits.js';
 import type { ObservationSettings } from './observation.js';
 import type { TracingSettings } from './tracing.js';
 
 /** All that shapes Envoy's configuration, apart from Fission's objects. */
 export interface DataPlaneSettings {
   addresses: { public: HostPort; internal: HostPort };
+  clients: ClientLimits;
   dial: DialSettings;
   tcpKeepAliveMs: number;
   reuseConnections: boolean;

@@ -61,6 +61,7 @@ async function launch(options: EnvoyOptions, log: Logger, signal: AbortSignal): 
       ...['--config-path', bootstrapFile],
       ...['--admin-address-path', adminFile],
       ...['--concurrency', String(options.workers)],
+      ...['--file-flush-interval-msec', '1000'],
       ...['--log-level', 'warn'],
       ...['--log-format', '[%l] %v'],
     ];

@@ -8,5 +8,8 @@ export async function reachableAddress(listening: HostPort): Promise<HostPort> {
   if (host !== '0.0.0.0' && host !== '::') return { host, port };
   const own = Object.values(os.networkInterfaces()).flatMap((addresses) => addresses ?? []);
   const usable = own.filter(({ internal, scopeid }) => !internal && !scopeid);
-  return { host: (usable.find(({ family }) => family === 'IPv4') ?? usable[0])?.address ?? '127.0.0.1', port };
+  return {
+    host: (usable.find(({ family }) => family === 'IPv4') ?? usable[0])?.address ?? '127.0.0.1',
+    port,
+  };
 }

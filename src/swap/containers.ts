@@ -107,7 +107,7 @@ export function initContainers(pod: PodSpec, images: Images, { workers }: PodSet
       name: 'envoy',
       image: images.envoyImage,
       restartPolicy: 'Always',
-      command: ['envoy', ...envoy, '--log-level', 'warn'],
+      command: ['envoy', ...envoy, '--log-level', 'warn', '--file-flush-interval-msec', '1000'],
       volumeMounts: [{ ...MOUNT, readOnly: true }],
       ...common,
     },

@@ -54,7 +54,9 @@ test('10,000 callers who give up while held leave nothing behind, and one who st
   await Promise.all(replies);
   assert.equal(pods.flatMap(({ requests }) => requests).length, 101);
   await until(() => executor.slotsTaken('abandoned') === 0);
-  await until(async () => (await router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_active$')) === 0);
+  await until(
+    async () => (await router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_active$')) === 0,
+  );
   assert.deepEqual(
     router.process.logs.filter(({ msg }) => msg === 'Envoy disconnected'),
     [],

@@ -2,7 +2,13 @@ import assert from 'node:assert/strict';
 import http from 'node:http';
 import { describe, test } from 'node:test';
 import { steadyLoad, tally, times } from '../support/client.js';
-import { controlPlaneReady, rotateCertificates, startControlPlanes, startEdgeEnvoy, startService } from '../support/edge.js';
+import {
+  controlPlaneReady,
+  rotateCertificates,
+  startControlPlanes,
+  startEdgeEnvoy,
+  startService,
+} from '../support/edge.js';
 import { served, STRICT, trigger } from '../support/manifests.js';
 import { freePort, runCli } from '../support/program.js';
 import { Router } from '../support/router.js';
@@ -46,7 +52,9 @@ describe('several Envoys or control planes', { concurrency: 2 }, () => {
     stuck.child.kill('SIGSTOP');
 
     for (let round = 0; round < 30; round++) {
-      plane.write('changing.yaml', [trigger('changing', { relativeurl: `/round-${round}`, functionref: { name: `cold-${round % 4}` } })]);
+      plane.write('changing.yaml', [
+        trigger('changing', { relativeurl: `/round-${round}`, functionref: { name: `cold-${round % 4}` } }),
+      ]);
       await plane.serves(`/round-${round}`, 200, { agent });
     }
     stuck.child.kill('SIGCONT');
@@ -108,9 +116,14 @@ describe('several Envoys or control planes', { concurrency: 2 }, () => {
     const flags = rotateCertificates(secret);
     const edge = await startControlPlanes(t, 1, { objects, args: flags });
     const [plane] = edge.planes;
-    const stranger = await startEdgeEnvoy(t, edge, [...rotateCertificates(scratchFolder(t)), '--xds-ca', `${secret}/ca.crt`]);
+    const stranger = await startEdgeEnvoy(t, edge, [
+      ...rotateCertificates(scratchFolder(t)),
+      '--xds-ca',
+      `${secret}/ca.crt`,
+    ]);
     const plain = await startEdgeEnvoy(t, edge);
-    for (const refused of [stranger, plain]) await until(async () => (await refused.stat('cluster.control-plane.upstream_cx_total')) > 2);
+    for (const refused of [stranger, plain])
+      await until(async () => (await refused.stat('cluster.control-plane.upstream_cx_total')) > 2);
     assert.ok(!plane.process.stderr.includes('Envoy connected'));
     await Promise.all([stranger.stop('SIGKILL'), plain.stop('SIGKILL')]);
 

@@ -167,7 +167,11 @@ test("what reaches no function is refused in Go's words", async () => {
     [`GET /full?é ${head}`, 400, '400 Bad Request'],
     [`GET /full ${head}no colon\r\n`, 400, '400 Bad Request'],
     [`POST /full ${head}Transfer-Encoding: gzip\r\n`, 501, 'Unsupported transfer encoding'],
-    [`GET /full ${head}A: ${'a'.repeat(2 ** 20)}\r\n`, 431, '431 Request Header Fields Too Large'],
+    [
+      `GET /full ${head}A: ${'a'.repeat(2 ** 20)}\r\n`,
+      431,
+      '431 Request Header Fields Too Large: the limits are 1024 KiB and 2000 headers',
+    ],
   ];
   await Promise.all(
     cases.map(async ([request, status, text]) => {

@@ -80,7 +80,10 @@ describe('logs', { concurrency: true }, () => {
       held_ms: 0,
     });
     assert.ok(Date.parse(ts) > 0 && Number.isInteger(duration_ms));
-    assert.equal(recordsOf('cold').length, 1);
+    const [held, ...others] = recordsOf('cold');
+    assert.deepEqual(others, []);
+    assert.equal(held.backend, json.pod);
+    assert.ok(held.held_ms > 0 && held.held_ms <= held.duration_ms);
     assert.equal(cold.headers['x-fission-envoy-held'], undefined);
     assert.deepEqual(recordsOf('unrouted'), []);
     for (const secret of ['hush', SECRET])

@@ -13,7 +13,8 @@ import { until } from './until.js';
 /** What a Kubernetes Service does: each connection goes to the first of `ports` that takes it. */
 export async function startService(t, ports) {
   const sockets = new Set();
-  const track = (socket) => sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
+  const track = (socket) =>
+    sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
   const server = net.createServer(async (client) => {
     track(client);
     for (const port of ports()) {
@@ -49,7 +50,14 @@ export function rotateCertificates(folder, subject = 'IP:127.0.0.1') {
   for (const name of ['tls.crt', 'tls.key', 'ca.crt']) {
     if (!fs.existsSync(path.join(folder, name))) fs.symlinkSync(`..data/${name}`, path.join(folder, name));
   }
-  return ['--xds-cert', `${folder}/tls.crt`, '--xds-key', `${folder}/tls.key`, '--xds-ca', `${folder}/ca.crt`];
+  return [
+    '--xds-cert',
+    `${folder}/tls.crt`,
+    '--xds-key',
+    `${folder}/tls.key`,
+    '--xds-ca',
+    `${folder}/ca.crt`,
+  ];
 }
 
 /** Control planes with one folder of specs, one executor and the same router ports, behind one address. */
@@ -86,9 +94,19 @@ export async function startEdgeEnvoy(t, { xdsPort }, flags = []) {
     ...['--envoy-admin-addr', `127.0.0.1:${adminPort}`, ...flags],
   ]);
   if (made.code !== 0) throw new Error(made.stderr);
-  const envoy = new Program(process.env.ENVOY_BIN, ['-c', file, '--concurrency', 1, '--disable-hot-restart', '-l', 'warn']);
+  const envoy = new Program(process.env.ENVOY_BIN, [
+    '-c',
+    file,
+    '--concurrency',
+    1,
+    '--disable-hot-restart',
+    '-l',
+    'warn',
+  ]);
   t.after(() => envoy.stop('SIGKILL'));
-  const stat = async (name) => Number(/: (\d+)/.exec((await send(adminPort, `/stats?filter=^${name}$`)).text)?.[1] ?? 0);
-  const live = () => until(async () => (await send(adminPort, '/ready')).status === 200, { timeoutMs: 60_000 });
+  const stat = async (name) =>
+    Number(/: (\d+)/.exec((await send(adminPort, `/stats?filter=^${name}$`)).text)?.[1] ?? 0);
+  const live = () =>
+    until(async () => (await send(adminPort, '/ready')).status === 200, { timeoutMs: 60_000 });
   return Object.assign(envoy, { adminPort, stat, live });
 }

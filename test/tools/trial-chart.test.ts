@@ -139,12 +139,19 @@ test('wrong values are refused by name', async (t) => {
 });
 
 test("the edge layout's own command lines serve over mutual TLS, and its Envoy drains", async (t) => {
-  await assert.rejects(install(t, 'edge.enabled=true'), /Set edge.controlPlaneSecret/);
+  await assert.rejects(
+    helmFor(t)('template', 'trial', ...CHART, '--set=edge.enabled=true'),
+    /Set edge.\w+Secret/,
+  );
   const objects = await install(t, 'edge.enabled=true', 'edge.controlPlaneSecret=a', 'edge.envoySecret=b');
   await kube.admin.createAll([functionObject('default', 'edge'), triggerObject('default', 'edge')]);
-  const podOf = (component) => objects.find(({ metadata }) => metadata.name === `${NAME}-${component}`).spec.template.spec;
+  const podOf = (component) =>
+    objects.find(({ metadata }) => metadata.name === `${NAME}-${component}`).spec.template.spec;
   const [router] = podOf('control-plane').containers;
-  const { initContainers, containers: [envoy] } = podOf('envoy');
+  const {
+    initContainers,
+    containers: [envoy],
+  } = podOf('envoy');
 
   const executor = await new FakeExecutor().listen();
   t.after(() => executor.stop());
@@ -157,14 +164,18 @@ test("the edge layout's own command lines serve over mutual TLS, and its Envoy d
     '/run/xds-tls': secret,
   });
   const command = [...router.command, ...router.args].map((word) => word.replace('$(POD_IP)', '127.0.0.1'));
-  start(command, {}, {
-    KUBECONFIG: await accountKubeconfig(t),
-    FISSION_INTERNAL_AUTH_SECRET: SECRET,
-    FISSION_ENVOY_HOST: '127.0.0.1',
-    FISSION_ENVOY_WRITE_STATUS: 'false',
-    FISSION_ENVOY_WRITE_ROUTES: 'false',
-    METRICS_ADDR: `127.0.0.1:${ports[8080]}`,
-  });
+  start(
+    command,
+    {},
+    {
+      KUBECONFIG: await accountKubeconfig(t),
+      FISSION_INTERNAL_AUTH_SECRET: SECRET,
+      FISSION_ENVOY_HOST: '127.0.0.1',
+      FISSION_ENVOY_WRITE_STATUS: 'false',
+      FISSION_ENVOY_WRITE_ROUTES: 'false',
+      METRICS_ADDR: `127.0.0.1:${ports[8080]}`,
+    },
+  );
   assert.equal(await start(initContainers[0].command).exited, 0);
   start(envoy.command);
   for (const { readinessProbe } of [router, envoy]) {

@@ -30,7 +30,7 @@ resources: {{ toJson .Values.resources.controlPlane }}
 {{- define "fission-envoy.envoyContainer" -}}
 name: envoy
 image: {{ .Values.envoyImage | quote }}
-command: [envoy, --config-path, /run/fission-envoy/bootstrap.json, --concurrency, {{ .Values.env.FISSION_ENVOY_WORKERS | default "1" | quote }}, --disable-hot-restart, --log-level, warn]
+command: [envoy, --config-path, /run/fission-envoy/bootstrap.json, --concurrency, {{ .Values.env.FISSION_ENVOY_WORKERS | default "1" | quote }}, --disable-hot-restart, --log-level, warn, --file-flush-interval-msec, "1000"]
 volumeMounts:
   - { name: envoy-bootstrap, mountPath: /run/fission-envoy, readOnly: true }
   {{- include "fission-envoy.tlsMount" . }}

@@ -31,7 +31,8 @@ function linkOf(flags: BootstrapFlags): Link {
   const link = { address: flags.xdsAddr, replicated: flags.xdsReplicated ?? false };
   const tls = tlsFilesOf(flags);
   if (!tls) return link;
-  if (flags.output === undefined) throw new UserError('With mutual TLS, give --output: two more files are written beside it.');
+  if (flags.output === undefined)
+    throw new UserError('With mutual TLS, give --output: two more files are written beside it.');
   return { ...link, tls: { ...tls, secretsPrefix: resolve(flags.output) } };
 }
 

@@ -58,6 +58,10 @@ export function readDataPlaneSettings(env: Environment, ports: RouterPorts, host
       public: { host: bound, port: ports.routerPort },
       internal: { host: bound, port: ports.routerInternalPort },
     },
+    clients: {
+      headersMs: env.milliseconds('FISSION_ENVOY_HEADERS_TIMEOUT', 60_000),
+      idleMs: env.milliseconds('FISSION_ENVOY_IDLE_TIMEOUT', 3_600_000),
+    },
     dial: readDial(env),
     tcpKeepAliveMs: env.milliseconds('ROUTER_ROUND_TRIP_KEEP_ALIVE_TIME', 30_000, 0),
     reuseConnections: !env.flag('ROUTER_ROUND_TRIP_DISABLE_KEEP_ALIVE', false),
