@@ -7,6 +7,7 @@ local forward = require("lib.forward")
 local memo = require("lib.memo")
 local observe = require("lib.observe")
 local paths = require("lib.paths")
+local record = require("lib.record")
 local request_headers = require("lib.request-headers")
 local response_headers = require("lib.response-headers")
 local settings = require("settings")
@@ -32,8 +33,8 @@ local function find_entry(handle, headers, info, authority, path)
   headers:replace("x-fission-envoy-path", path)
   headers:replace("x-fission-envoy-host", #authority > 260 and "" or host_of(authority))
   handle:clearRouteCache()
-  local record = handle:metadata():get("entry")
-  return record and entry_of(record)
+  local text = handle:metadata():get("entry")
+  return text and entry_of(text)
 end
 
 -- The router's own answer, if the request is not to reach a function.
@@ -107,6 +108,9 @@ function envoy_on_request(handle)
   else
     forward(handle, headers, action)
   end
+  if entry.recorded then
+    record.request(handle, entry, backend, authority, target)
+  end
 end
 
 function envoy_on_response(handle)
@@ -119,6 +123,9 @@ function envoy_on_response(handle)
   local missing_type = not error_reason and response_headers.missing_type(handle, found)
   local request, response = handle:requestHeaders(), handle:headers()
   observe.response(handle, response, error_reason)
+  if settings.recorded_body_bytes and not found.error then
+    record.response(handle, request)
+  end
   response_headers.strip(response, found)
   local id = request:get("x-fission-request-id")
   if id then

@@ -14,6 +14,15 @@ fission:
   # Whether its network policies are on: true, false, or auto to ask the cluster, which `helm template` cannot.
   networkPolicy: auto
 
+# Recording requests: see docs/recorder.md. It also needs a Redis, named here or under `env`.
+recorder:
+  # Installs the CRD, and lets the router read Recorders.
+  enabled: false
+  # Turn this off if the cluster has the CRD already.
+  crd: true
+  # A Secret whose key `url` is the redis:// or rediss:// URL.
+  redisSecret: ''
+
 # Further settings of the control plane, such as USE_ENCODED_PATH: 'true'.
 env: {}
 

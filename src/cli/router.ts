@@ -9,6 +9,7 @@ import type { Source } from '../sources/source.js';
 import type { Logger } from '../telemetry/logger.js';
 import { startGrpcServer } from '../xds/grpc-server.js';
 import { planEnvoy, type EnvoyFlags } from './envoy-plan.js';
+import { startRecording } from './recording.js';
 import { logProblem, problemOf } from './report.js';
 import type { Environment } from './settings/environment.js';
 import { readShutdownSettings } from './settings/process.js';
@@ -41,9 +42,22 @@ export async function runRouter(options: RouterOptions, log: Logger): Promise<vo
   });
   let serving = false;
   const { metricsAddress: address, watches = () => [] } = options;
-  const telemetry = await startTelemetry({ env, address, plane, isReady: () => serving, watches, log });
-  const statusPage = await startStatusPage({ env, plane, settings, log });
-  const grpc = await startGrpcServer(plan.xds, [...plane.services, ...telemetry.services], log);
+  const recording = await startRecording(env, plane, settings, log);
+  const telemetry = await startTelemetry({
+    env,
+    address,
+    plane,
+    isReady: () => serving,
+    watches,
+    records: recording.counts,
+    log,
+  });
+  const statusPage = await startStatusPage({ env, plane, settings, records: recording.store, log });
+  const grpc = await startGrpcServer(
+    plan.xds,
+    [...plane.services, ...telemetry.services, ...recording.services],
+    log,
+  );
   plane.announce(await reachableAddress(grpc.address));
   const signal = shutdownSignal();
   const stopped = once(signal, 'abort');
@@ -54,6 +68,7 @@ export async function runRouter(options: RouterOptions, log: Logger): Promise<vo
       for (const problems of changes.problems.values())
         for (const problem of problems) logProblem(problem, log);
       plane.apply(changes);
+      recording.applied(changes);
     });
     grpc.setServing((serving = !signal.aborted));
     while (envoy && !signal.aborted && !(await envoy.admin.isLive())) await sleep(20);
@@ -75,5 +90,5 @@ export async function runRouter(options: RouterOptions, log: Logger): Promise<vo
   grpc.setServing((serving = false));
   await drain(plane, envoy, shutdown, log);
   plane.close();
-  await Promise.all([source.stop(), telemetry.stop(), statusPage?.stop(), grpc.stop()]);
+  await Promise.all([source.stop(), telemetry.stop(), recording.stop(), statusPage?.stop(), grpc.stop()]);
 }

@@ -2,6 +2,7 @@ import type { Server } from '@grpc/grpc-js';
 import type { ControlPlane } from '../control-plane/control-plane.js';
 import type { HostPort } from '../host-port.js';
 import type { WatchState } from '../kubernetes/list-watch.js';
+import type { RecordCounts } from '../recorder/write-queue.js';
 import type { Logger } from '../telemetry/logger.js';
 import { startMetricsServer } from '../telemetry/metrics-server.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -14,6 +15,7 @@ export interface TelemetryOptions {
   plane: ControlPlane;
   isReady: () => boolean;
   watches: () => WatchState[];
+  records?: RecordCounts;
   log: Logger;
 }
 
@@ -27,9 +29,10 @@ export async function startTelemetry({
   plane,
   isReady,
   watches,
+  records,
   log,
 }: TelemetryOptions): Promise<Telemetry> {
-  const metrics = new Metrics(plane, watches);
+  const metrics = new Metrics(plane, watches, records);
   const server = await startMetricsServer(address, () => metrics.text(), isReady, log);
   process.on('SIGUSR2', () => dumpState(plane, watches(), log));
   return {

@@ -83,6 +83,7 @@ export function entryRecord(entry: Entry, settings: DataPlaneSettings): string {
   if (target.kind === 'router') lines.push(['reply', target.route]);
   else
     lines.push(...pathLines(entry), ...backendsOf(target).map((backend) => backendLine(backend, settings)));
+  if (target.kind !== 'router' && target.recorded && settings.recording) lines.push(['recorded', 'yes']);
   if (target.kind === 'trigger' && target.cors) lines.push(...corsLines(target.cors));
   return lines.map((line) => line.join(' ')).join('\n');
 }

@@ -33,7 +33,7 @@ export function listenerResource(listener: ListenerName, settings: DataPlaneSett
   const routing = routingFilters(listener, settings);
   const router = routerFilter(tracingUpstreamFilters(settings.tracing));
   const chain = httpFilterChain(listener, settings.clients, mutations, {
-    ...observation(listener, settings.observation),
+    ...observation(listener, settings),
     ...tracing(listener, settings.tracing),
     scoped_routes: SCOPED_ROUTES,
     http_filters: [...routing, router],

@@ -1,7 +1,8 @@
-/** What Envoy counts and logs of each request. */
+/** What Envoy counts, logs and records of each request. */
 import type { HttpConnectionManager } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
 import type { Entry, ListenerName } from '../routing/model.js';
 import { accessLog } from './access-log.js';
+import { recordingLog, type RecordingSettings } from './recording.js';
 import { requestCounters } from './request-counters.js';
 import { routeId } from './series.js';
 import type { Collector } from './tracing.js';
@@ -12,11 +13,15 @@ export interface ObservationSettings {
   logCollector?: Collector;
 }
 
-export function observation(listener: ListenerName, settings: ObservationSettings): HttpConnectionManager {
+export function observation(
+  listener: ListenerName,
+  { observation: settings, recording }: { observation: ObservationSettings; recording?: RecordingSettings },
+): HttpConnectionManager {
   return {
     access_log: [
       ...requestCounters(listener),
       ...(settings.accessLog ? accessLog(settings.logCollector) : []),
+      ...(recording && listener === 'public' ? [recordingLog()] : []),
     ],
   };
 }

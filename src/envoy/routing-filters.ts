@@ -17,6 +17,7 @@ export function routingFilters(listener: ListenerName, settings: DataPlaneSettin
     structured_errors: settings.structuredErrors,
     debug: settings.debug,
     access_log: settings.observation.accessLog,
+    ...(settings.recording && { recorded_body_bytes: settings.recording.bodyBytes }),
     ...traceScriptSettings(settings),
   };
   const clear_route_cache = { value: false };

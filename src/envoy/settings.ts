@@ -2,6 +2,7 @@ import type { DialSettings } from '../activator/context.js';
 import type { HostPort } from '../host-port.js';
 import type { ClientLimits } from './limits.js';
 import type { ObservationSettings } from './observation.js';
+import type { RecordingSettings } from './recording.js';
 import type { TracingSettings } from './tracing.js';
 
 /** All that shapes Envoy's configuration, apart from Fission's objects. */
@@ -27,6 +28,8 @@ export interface DataPlaneSettings {
   /** What `/_version` reports. */
   fissionVersion: string;
   observation: ObservationSettings;
+  /** Absent when records would have nowhere to go. */
+  recording?: RecordingSettings;
 }
 
 const REDACTED = '[redacted]';

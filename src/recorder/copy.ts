@@ -1,5 +1,4 @@
 /** Reads the copy of a request that envoy/lib/record.lua leaves in an access log entry. */
-import { isUtf8 } from 'node:buffer';
 import { COPY_METADATA } from '../envoy/recording.js';
 import { isRecordId } from '../fission/record-keys.js';
 import { formatHostPort } from '../host-port.js';
@@ -19,11 +18,6 @@ function headersIn(lines: string): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-function targetIn(bytes: Buffer): string {
-  if (isUtf8(bytes)) return bytes.toString();
-  return bytes.toString('latin1').replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`);
-}
-
 /** Not yet redacted, and without its Recorders. */
 export function recordIn({ common_properties: common, response }: LogEntry): RequestRecord | undefined {
   const fields = common?.metadata?.filter_metadata[COPY_METADATA]?.fields ?? {};
@@ -41,7 +35,7 @@ export function recordIn({ common_properties: common, response }: LogEntry): Req
     time: common.start_time.seconds * 1000 + Math.floor(common.start_time.nanos / 1e6),
     method: text('method'),
     authority: bytes('authority').toString(),
-    target: targetIn(bytes('target')),
+    target: bytes('target').toString(),
     headers: headersIn(bytes('headers').toString()),
     body: bytes('body'),
     bodyCut: !fields.whole?.boolValue,

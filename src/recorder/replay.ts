@@ -38,7 +38,7 @@ function assertReplayable({ id, status, bodyCut, bodyBytes }: RecordView): void 
   }
 }
 
-/** Node writes each character of a request's head as one byte. */
+/** Node writes each character of a header as one byte. */
 const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
 
 function statusOf(router: URL, options: http.RequestOptions, body: Buffer | undefined): Promise<number> {
@@ -82,11 +82,7 @@ export async function replay(record: RecordView, options: ReplayOptions): Promis
 
   const head = Object.fromEntries([...headers].map(([name, value]) => [name, asBytes(value)]));
   try {
-    const status = await statusOf(
-      options.router,
-      { method, path: asBytes(record.target), headers: head },
-      body,
-    );
+    const status = await statusOf(options.router, { method, path: record.target, headers: head }, body);
     return { id, recordedStatus: record.status, status, notes };
   } catch (error) {
     throw new UserError(

@@ -5,9 +5,11 @@ import { sizeOf, type NewRecord, type RecordStore } from './record.js';
 /** A batch is encoded in one go, on the thread that cold starts need too. */
 const BATCH = 50;
 
+export type RecordCounts = Record<'stored' | 'bufferFull' | 'storeFailed', number>;
+
 /** Stands between Envoy and a store that may be slow or away. It never makes its caller wait. */
 export class WriteQueue {
-  readonly counts = { stored: 0, bufferFull: 0, storeFailed: 0 };
+  readonly counts: RecordCounts = { stored: 0, bufferFull: 0, storeFailed: 0 };
   private readonly waiting: NewRecord[] = [];
   /** With the batch that is being saved. */
   private bytes = 0;

@@ -31,13 +31,13 @@ export function routerEntries(loginPath: string | undefined): Entry[] {
 }
 
 /** One entry serves the function's bare path too, since a `/` is appended to a path before it is matched. */
-export function functionEntry(fn: FissionFunction): Entry {
+export function functionEntry(fn: FissionFunction, recorded: boolean): Entry {
   const path = `/fission-function/${fn.namespace === 'default' ? fn.name : fn.key}/`;
   return {
     host: '',
     pattern: literalPattern('subtree', path),
     methods: 'any',
-    target: { kind: 'function', fn },
+    target: { kind: 'function', fn, ...(recorded && { recorded }) },
   };
 }
 
@@ -85,10 +85,17 @@ export function triggerEntries(
   trigger: Trigger,
   { patterns, cors }: Rules,
   find: (key: Key) => FissionFunction | undefined,
+  recorded: boolean,
 ): Entry[] | Refusal {
   const backends = backendsOf(trigger, find);
   if (backends instanceof Refusal) return backends;
-  const target: Target = { kind: 'trigger', trigger, backends, ...(cors && { cors }) };
+  const target: Target = {
+    kind: 'trigger',
+    trigger,
+    backends,
+    ...(cors && { cors }),
+    ...(recorded && { recorded }),
+  };
   const methods: Method[] =
     cors && !trigger.methods.includes('OPTIONS') ? [...trigger.methods, 'OPTIONS'] : trigger.methods;
   return patterns.map((pattern) => ({ host: trigger.host, pattern, methods, target }));

@@ -38,9 +38,10 @@ export interface Backend {
 
 export type RouterRoute = 'home' | 'healthz' | 'readyz' | 'version' | 'login';
 
+/** `recorded` says that a Recorder selects it. */
 export type Target =
-  | { kind: 'trigger'; trigger: Trigger; backends: Backend[]; cors?: Cors }
-  | { kind: 'function'; fn: FissionFunction }
+  | { kind: 'trigger'; trigger: Trigger; backends: Backend[]; cors?: Cors; recorded?: true }
+  | { kind: 'function'; fn: FissionFunction; recorded?: true }
   | { kind: 'router'; route: RouterRoute };
 
 /** One way to match a request. Entries never change: an edit makes a new one. */

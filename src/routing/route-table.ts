@@ -1,4 +1,4 @@
-import type { FissionFunction, Key, Trigger } from '../fission/objects.js';
+import type { FissionFunction, Key, Recorder, Trigger } from '../fission/objects.js';
 import {
   functionEntry,
   functionKeysOf,
@@ -11,6 +11,7 @@ import {
 import type { Entry, ListenerName, TableChanges, Verdict } from './model.js';
 import { MultiMap } from './multi-map.js';
 import { compareAge } from './precedence.js';
+import { namedBy, Recorders } from './recorders.js';
 import { Refusal } from './refusal.js';
 import { Shards } from './shards.js';
 import { admitted, refused, sameVerdict } from './verdicts.js';
@@ -19,6 +20,7 @@ import { admitted, refused, sameVerdict } from './verdicts.js';
 export interface ObjectChanges {
   triggers: ReadonlyMap<Key, Trigger | undefined>;
   functions: ReadonlyMap<Key, FissionFunction | undefined>;
+  recorders?: ReadonlyMap<Key, Recorder | undefined>;
 }
 
 interface Row {
@@ -33,8 +35,13 @@ function entriesOf(row: Row | undefined): Entry[] {
   return row && !(row.outcome instanceof Refusal) ? row.outcome : [];
 }
 
+function isRecorded({ target }: Entry): boolean {
+  return 'recorded' in target;
+}
+
 /** Both listeners' routes and each trigger's verdict. A change costs what it touches, not the table's size. */
 export class RouteTable {
+  readonly recorders = new Recorders();
   readonly #shards = { public: new Shards('public'), internal: new Shards('internal') };
   readonly #functions = new Map<Key, { fn: FissionFunction; entry: Entry }>();
   readonly #rows = new Map<Key, Row>();
@@ -49,9 +56,11 @@ export class RouteTable {
   }
 
   /** The first call returns every shard and both directories. */
-  apply({ triggers, functions }: ObjectChanges): TableChanges {
+  apply({ triggers, functions, recorders }: ObjectChanges): TableChanges {
     const verdicts: TableChanges['verdicts'] = new Map();
     const unbuilt = new Set<Row>();
+    const changed = [...(recorders ?? [])].flatMap(([key, recorder]) => this.recorders.set(key, recorder));
+    for (const recorder of changed) this.#reselect(recorder, unbuilt);
     for (const [key, fn] of functions) this.#setFunction(key, fn, unbuilt);
     for (const [key, trigger] of triggers) {
       const old = this.#rows.get(key);
@@ -103,19 +112,38 @@ export class RouteTable {
   #setFunction(key: Key, fn: FissionFunction | undefined, unbuilt: Set<Row>): void {
     const old = this.#functions.get(key);
     if (old?.fn === fn) return;
-    if (old) this.#shards.internal.delete(old.entry);
-    if (fn) {
-      const entry = functionEntry(fn);
-      this.#functions.set(key, { fn, entry });
-      this.#shards.internal.add(entry);
-    } else {
-      this.#functions.delete(key);
-    }
+    this.#setFunctionEntry(key, fn);
     for (const row of this.#rowsByFunction.get(key)) {
       // A function of weight 0 has only to exist.
       const isBackend = row.trigger.functions.some(({ name, weight }) => name === fn?.name && weight > 0);
       if (!old || !fn || isBackend) unbuilt.add(row);
     }
+  }
+
+  #setFunctionEntry(key: Key, fn: FissionFunction | undefined): void {
+    const old = this.#functions.get(key);
+    if (old) this.#shards.internal.delete(old.entry);
+    if (fn) {
+      const entry = functionEntry(fn, this.recorders.selectsFunction(key));
+      this.#functions.set(key, { fn, entry });
+      this.#shards.internal.add(entry);
+    } else {
+      this.#functions.delete(key);
+    }
+  }
+
+  /** Of what a Recorder names, renews the entries that begin or cease to be recorded. */
+  #reselect(recorder: Recorder, unbuilt: Set<Row>): void {
+    const { triggers, functions } = namedBy(recorder);
+    const rows = triggers.flatMap((key) => this.#rows.get(key) ?? []);
+    for (const key of functions) {
+      rows.push(...this.#rowsByFunction.get(key));
+      const known = this.#functions.get(key);
+      if (known && isRecorded(known.entry) !== this.recorders.selectsFunction(key))
+        this.#setFunctionEntry(key, known.fn);
+    }
+    for (const row of rows)
+      if (entriesOf(row).some(isRecorded) !== this.recorders.selectsTrigger(row.trigger)) unbuilt.add(row);
   }
 
   #addRow(trigger: Trigger, old: Row | undefined): Row {
@@ -151,7 +179,12 @@ export class RouteTable {
     row.outcome =
       row.rules instanceof Refusal
         ? row.rules
-        : triggerEntries(row.trigger, row.rules, (key) => this.#functions.get(key)?.fn);
+        : triggerEntries(
+            row.trigger,
+            row.rules,
+            (key) => this.#functions.get(key)?.fn,
+            this.recorders.selectsTrigger(row.trigger),
+          );
     for (const entry of entriesOf(row)) {
       const shape = shapeOf(entry);
       this.#shards.public.add(entry);

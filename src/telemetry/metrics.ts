@@ -4,10 +4,12 @@ import type { Registry } from 'prom-client';
 import type { ControlPlane } from '../control-plane/control-plane.js';
 import { STATS_FLUSH_MS } from '../envoy/stats.js';
 import type { WatchState } from '../kubernetes/list-watch.js';
+import type { RecordCounts } from '../recorder/write-queue.js';
 import { ActivationMetrics } from './activation-metrics.js';
 import { controlPlaneMetrics } from './control-plane-metrics.js';
 import { envoyMetrics } from './envoy-metrics.js';
 import { EnvoyStats } from './envoy-stats.js';
+import { recordMetrics } from './record-metrics.js';
 import { requestMetrics } from './request-metrics.js';
 import { subjectsOf } from './subjects.js';
 
@@ -23,6 +25,7 @@ export class Metrics {
   constructor(
     private readonly plane: ControlPlane,
     watches: () => WatchState[],
+    private readonly records?: RecordCounts,
   ) {
     this.registry = controlPlaneMetrics(plane, watches);
     this.activation = new ActivationMetrics(plane.activator);
@@ -37,6 +40,7 @@ export class Metrics {
       ...(await requestMetrics(this.stats, subjects)),
       ...(await envoyMetrics(this.stats, subjects)),
       ...(await this.activation.collect(subjects)),
+      ...(this.records ? recordMetrics(this.records, this.stats) : []),
     ];
     let chunk = await this.registry.metrics();
     for (const family of families) {

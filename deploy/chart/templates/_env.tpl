@@ -18,6 +18,9 @@
   "AUTH_PASSWORD" (list "router" "password")
   "JWT_SIGNING_KEY" (list "router" "jwtSigningKey")
 }}
+{{- with .Values.recorder.redisSecret }}
+{{- $_ := set $secret "FISSION_ENVOY_REDIS_URL" (list (quote .) "url") }}
+{{- end }}
 {{- range $name, $_ := .Values.env }}
 {{- if or (hasKey $fixed $name) (hasKey $secret $name) }}
 {{- fail (printf "env.%s cannot be set, since the chart sets it." $name) }}

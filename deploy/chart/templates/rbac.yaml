@@ -6,6 +6,9 @@ metadata:
 {{- $fission := .Values.fission }}
 {{- $named := include "fission-envoy.namespaces" . | splitList "," }}
 {{- $resources := list "httptriggers" "functions" }}
+{{- if .Values.recorder.enabled }}
+{{- $resources = append $resources "recorders" }}
+{{- end }}
 {{- if eq $fission.tenancyMode "static" }}
 {{- range $named }}
 {{- include "fission-envoy.reader" (dict "root" $ "namespace" . "group" "fission.io" "resources" $resources) }}

@@ -7,6 +7,7 @@ import type { EnvoyFlags } from '../envoy-plan.js';
 import { runRouter } from '../router.js';
 import type { Environment } from '../settings/environment.js';
 import { readLogger } from '../settings/process.js';
+import { readRecordingSettings } from '../settings/recorder.js';
 import { readControlPlaneSettings, readDataPlaneSettings, type RouterPorts } from '../settings/router.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -15,7 +16,8 @@ export type DevFlags = EnvoyFlags & RouterPorts;
 
 export async function dev(folder: string, flags: DevFlags, env: Environment): Promise<void> {
   const log = readLogger(env);
-  const dataPlane = readDataPlaneSettings(env, flags, LOOPBACK);
+  // Recording needs no Redis here, since records can stay in memory.
+  const dataPlane = { ...readDataPlaneSettings(env, flags, LOOPBACK), recording: readRecordingSettings(env) };
   const metricsAddress = env.address('METRICS_ADDR', LOOPBACK) ?? { host: LOOPBACK, port: 0 };
   // The local executor runs the commands that it is sent, so it always checks signatures.
   const secret = env.text('FISSION_INTERNAL_AUTH_SECRET') ?? randomBytes(32).toString('hex');

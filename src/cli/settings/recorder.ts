@@ -25,9 +25,7 @@ export function readRedisUrl(env: Environment): URL | undefined {
   });
 }
 
-/** Undefined when records would have nowhere to go. */
-export function readRecordingSettings(env: Environment, inMemory: boolean): RecordingSettings | undefined {
-  if (!inMemory && !readRedisUrl(env)) return undefined;
+export function readRecordingSettings(env: Environment): RecordingSettings {
   return { bodyBytes: env.integer('FISSION_ENVOY_RECORD_BODY_BYTES', 64 * 1024, 0, MEBIBYTE) };
 }
 

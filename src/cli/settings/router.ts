@@ -8,6 +8,7 @@ import { parseDuration } from '../../fission/duration.js';
 import { readAccessSettings, readLoginSettings, readSignatureSettings } from './authentication.js';
 import type { Environment } from './environment.js';
 import { readObservationSettings } from './observation.js';
+import { readRecordingSettings, readRedisUrl } from './recorder.js';
 import { readTracingSettings } from './tracing.js';
 
 export interface RouterPorts {
@@ -74,6 +75,7 @@ export function readDataPlaneSettings(env: Environment, ports: RouterPorts, host
     ...readAccessSettings(env),
     tracing: readTracingSettings(env),
     observation: readObservationSettings(env),
+    recording: readRedisUrl(env) && readRecordingSettings(env),
     fissionVersion:
       env.read('FISSION_ENVOY_FISSION_VERSION', 'a version such as v1.27.0', version) ?? 'v1.27.0',
   };
