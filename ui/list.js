@@ -3,7 +3,7 @@ import { card, el, number, table } from './elements.js';
 
 /**
  * A section that shows the items of `api/NAME` as a table. With `paged`, the server searches and pages them.
- * With no `empty` text, the section is hidden while it has nothing to show.
+ * With no `empty` text, the section is hidden while it has nothing to show, and the server reports no `trouble`.
  */
 export function listSection({ name, title, columns, empty, paged = false }) {
   let page = 1;
@@ -26,15 +26,19 @@ export function listSection({ name, title, columns, empty, paged = false }) {
   const element = card(name, title, paged && search, body, footer);
   element.hidden = !empty;
 
-  const load = follow(name, ({ items, total = items.length, page: shown = 1, pages = 1 }) => {
+  const load = follow(name, ({ items, trouble, total = items.length, page: shown = 1, pages = 1 }) => {
     page = shown;
-    const nothing = el('p', { className: 'note' }, search.value ? 'Nothing matches the search.' : empty);
+    const nothing = el(
+      'p',
+      { className: 'note' },
+      trouble ?? (search.value ? 'Nothing matches the search.' : empty),
+    );
     body.replaceChildren(total > 0 ? table(columns, items) : nothing);
     position.textContent = `Page ${number(page)} of ${number(pages)}, ${number(total)} in all`;
     previous.disabled = page === 1;
     next.disabled = page === pages;
     footer.hidden = pages === 1;
-    element.hidden = !empty && total === 0 && !search.value;
+    element.hidden = !empty && !trouble && total === 0 && !search.value;
   });
   const refresh = () => load(paged ? { q: search.value, page } : {});
   return { element, refresh };

@@ -46,6 +46,9 @@ async function counts() {
   };
 }
 
+const dropped = async (reason) =>
+  sum(await scrape(router), 'fission_envoy_records_dropped_total', { reason });
+
 async function grows(count) {
   const before = (await counts())[count];
   await until(async () => (await counts())[count] > before + 100, { pauseMs: 200 });
@@ -56,10 +59,7 @@ test('no request fails while Redis stalls, dies and returns, and each is stored 
   t.after(() => load.stop());
   await grows('stored');
   redis.process.child.kill('SIGSTOP');
-  await until(
-    async () => sum(await scrape(router), 'fission_envoy_records_dropped_total', { reason: 'store_failed' }),
-    { pauseMs: 200 },
-  );
+  await until(() => dropped('store_failed'), { pauseMs: 200 });
   await redis.kill();
   await grows('dropped');
   await redis.start();
@@ -68,14 +68,25 @@ test('no request fails while Redis stalls, dies and returns, and each is stored 
 
   await until(
     async () => {
-      const { stored, dropped } = await counts();
-      assert.equal(stored + dropped, load.count());
+      const total = await counts();
+      assert.equal(total.stored + total.dropped, load.count());
       return true;
     },
     { pauseMs: 200 },
   );
   assert.equal((await recordsCommand(env).ids('--limit', '5')).length, 5);
   assert.doesNotMatch(router.process.stderr, /hunter/);
+});
+
+test('a stalled control plane holds up no request: Envoy drops the copies, and counts them', async (t) => {
+  await router.serves('/busy');
+  router.process.child.kill('SIGSTOP');
+  const load = steadyLoad(router.port, '/busy', 2, { method: 'POST', body: 'x'.repeat(60_000) });
+  t.after(() => load.stop());
+  await until(() => router.stat('grpc_access_log.logs_dropped'), { pauseMs: 100 });
+  assert.deepEqual(await load.stop(), { 200: load.count() });
+  router.process.child.kill('SIGCONT');
+  await until(() => dropped('envoy'), { pauseMs: 200 });
 });
 
 test('the command names a wrong password or an unknown certificate, and never the password', async () => {

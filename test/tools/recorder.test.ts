@@ -8,6 +8,7 @@ import { Redis } from 'ioredis';
 import protobuf from 'protobufjs';
 import { WebSocket } from 'ws';
 import { send } from '../support/client.js';
+import { bearer, jwtEnv, signed } from '../support/credentials.js';
 import { answerWith, COLD_THEN_WARM, linesNamed } from '../support/function-behaviour.js';
 import { fn, served, trigger } from '../support/manifests.js';
 import { recorder, recordsCommand, startRedis } from '../support/records.js';
@@ -180,6 +181,26 @@ test("other routes, other namespaces' Recorders and the router's own replies lea
   assert.ok((await router.get('/broken')).status >= 500);
   await record('/echo');
   assert.equal(await redis.zcard('fission-envoy:by-time'), before + 1);
+});
+
+test('a call of /fission-function/ gets an id of the router', async () => {
+  const target = '/fission-function/echo';
+  const headers = { ...signed(target), 'x-fission-requid': 'mine' };
+  assert.match(idOf((await send(router.internalPort, target, { headers })).json), /^REQ/);
+});
+
+test('behind a JWT, a refused request leaves no record, and a replay needs a token', async (t) => {
+  const env = { ...jwtEnv(), FISSION_ENVOY_REDIS_URL: `redis://127.0.0.1:${server.port}` };
+  const guarded = await startRouter({ env, objects: [served('locked'), recorder('locked')] });
+  t.after(() => guarded.stop());
+  const [post, authorization] = [{ method: 'POST', body: 'hi' }, await bearer()];
+  assert.equal((await guarded.get('/locked', post)).status, 401);
+  const id = await stored(idOf((await guarded.get('/locked', { ...post, headers: { authorization } })).json));
+  assert.deepEqual(await redis.lrange('locked', 0, -1), [id]);
+
+  const replay = ['replay', id, '--router', `http://127.0.0.1:${guarded.port}`];
+  assert.equal((await records.json(...replay)).status, 401);
+  assert.equal((await records.json(...replay, '-H', `Authorization: ${authorization}`)).status, 200);
 });
 
 test('a Recorder takes effect as it changes, and no listener does', async () => {
