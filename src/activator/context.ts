@@ -63,8 +63,8 @@ export interface PoolContext {
   clusters: Clusters;
   network: Network;
   log: Logger;
-  /** Learnt from replies and slices. With Istio it gives names, and each new pod deletes the earlier ones. */
-  executorGives?: 'pods' | 'names';
+  /** Learnt from its replies. So it is with Istio, where each new pod deletes the earlier ones. */
+  executorGivesNames?: boolean;
   /** Says whether a pool's waiters depend on Envoy's next load report. */
   awaitLoad(pool: string, awaiting: boolean): void;
 }

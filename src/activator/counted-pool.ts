@@ -11,7 +11,7 @@ import type { Slot } from './slot.js';
 
 const FIRST_WINDOW = 4;
 /** A first pod that takes longer than this is not waited for before others are asked for. */
-const FIRST_POD_HEAD_START_MS = 100;
+const FIRST_POD_HEAD_START_MS = 150;
 /** A miss says nothing about a pod this young: the request may have set out before it was there. */
 const SEASONED_MS = 100;
 /** How long an executor that repeats itself is taken to have no other pod. */
@@ -35,7 +35,6 @@ export class CountedPool extends PodPool {
     const listed = new Map(ready?.map((address) => [executorAddressOf(address), address]));
     for (const pod of this.members.all) if (pod.listed && !listed.has(pod.spelling)) this.members.drop(pod);
     for (const [spelling, address] of listed) this.members.list(spelling, address);
-    if (listed.size > 0) this.learn('pods');
     this.advance();
   }
 
@@ -79,7 +78,7 @@ export class CountedPool extends PodPool {
   protected override tick(): void {
     // Real pods take seconds, so a queue that is not draining cannot wait for them in small batches.
     const draining = this.queue.size < this.waitingAtLastTick * 0.95;
-    if (!draining && this.asking >= this.window) this.window *= 2;
+    if (!draining && this.window < this.queue.size) this.window *= 2;
     this.waitingAtLastTick = this.queue.size;
     super.tick();
   }
@@ -91,7 +90,7 @@ export class CountedPool extends PodPool {
   protected supplied(lease: Lease, call: AddressCall): boolean {
     // Envoy does the counting, so the slot goes back at once and a crash leaks none.
     void lease.release();
-    this.learn(isIP(lease.address.host) ? 'pods' : 'names');
+    if (!isIP(lease.address.host)) this.context.executorGivesNames = true;
     const pod = this.members.supply(lease.spelling, lease.address);
     const isNew = pod.suppliedBy.size === 0;
     if (call === 'ensureCapacity' && pod.suppliedBy.has(call)) this.repeatedAt = performance.now();
@@ -102,10 +101,6 @@ export class CountedPool extends PodPool {
 
   protected override failed(error: ExecutorError, call: AddressCall): void {
     this.inVain = error.atCapacity ? call : undefined;
-  }
-
-  private learn(kind: 'pods' | 'names'): void {
-    if (this.context.executorGives !== 'names') this.context.executorGives = kind;
   }
 
   private wake(lane: Lane): void {
@@ -157,7 +152,7 @@ export class CountedPool extends PodPool {
       return handsOutDeadPod ? 'ensureCapacity' : 'getServiceForFunction';
     }
     const waitedMs = performance.now() - (this.queue.head?.since ?? Infinity);
-    return this.context.executorGives === 'pods' && waitedMs >= FIRST_POD_HEAD_START_MS
+    return waitedMs >= FIRST_POD_HEAD_START_MS && !this.context.executorGivesNames
       ? 'ensureCapacity'
       : undefined;
   }
