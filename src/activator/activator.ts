@@ -97,14 +97,14 @@ export class Activator extends EventEmitter<Events> {
     const known = this.calls.get(arrival.ticket ?? '');
     const call = known ?? this.createCall(arrival);
     const { failedCluster } = arrival;
+    const lostRoom = known !== undefined && failedCluster === undefined;
+    if (lostRoom) call.lostRooms++;
     if (failedCluster !== undefined) {
       call.failedDials++;
       call.since = performance.now();
       this.pools.owning(failedCluster)?.dialFailed(failedCluster);
-    } else if (known) {
-      call.lostRooms++;
     }
-    call.begin(visit);
+    call.begin(visit, lostRoom);
     const refusal = this.refusalAtTheDoor(call);
     if (refusal) call.refuse(refusal);
     else this.enqueue(call, failedCluster === undefined);

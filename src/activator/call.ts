@@ -49,7 +49,7 @@ export class Call {
   /** Set while it is in a queue. */
   leaveQueue: (() => void) | undefined;
   private visit: Visit | undefined;
-  private onVacate: (() => void) | undefined;
+  private onVacate: ((lostRoom: boolean) => void) | undefined;
   private attempt = 0;
 
   constructor(
@@ -64,13 +64,13 @@ export class Call {
     return this.lostRooms + this.failedDials > 0;
   }
 
-  begin(visit: Visit): void {
-    this.vacate();
+  begin(visit: Visit, lostRoom: boolean): void {
+    this.vacate(lostRoom);
     this.visit = visit;
   }
 
   /** Sends it on once `ready` settles. `onVacate` runs when it has ended or come back. */
-  admit(pass: Pass, ready: Promise<void>, onVacate?: () => void): void {
+  admit(pass: Pass, ready: Promise<void>, onVacate?: (lostRoom: boolean) => void): void {
     this.leaveQueue?.();
     this.onVacate = onVacate;
     const { attempt } = this;
@@ -87,12 +87,12 @@ export class Call {
   }
 
   /** Gives up its place in a queue or on a pod. */
-  vacate(): void {
+  vacate(lostRoom = false): void {
     const { onVacate } = this;
     this.attempt++;
     this.visit = this.onVacate = undefined;
     this.leaveQueue?.();
-    onVacate?.();
+    onVacate?.(lostRoom);
   }
 
   private answer(refusal?: Refusal): Visit | undefined {

@@ -67,15 +67,15 @@ export class Slot {
       call.admit({ cluster, cap: NO_CAP }, this.clusters.delivered(cluster, envoy), onVacate);
       return;
     }
-    const end = this.on(envoy).begin();
-    call.admit(
-      { cluster: this.name, cap: this.fn.requestsPerPod },
-      this.clusters.delivered(this.name, envoy),
-      () => {
-        end();
-        onVacate();
-      },
-    );
+    const occupancy = this.on(envoy);
+    const cap = this.fn.requestsPerPod;
+    const end = occupancy.begin();
+    call.admit({ cluster: this.name, cap }, this.clusters.delivered(this.name, envoy), (lostRoom) => {
+      end();
+      // Or the next waiter would be sent to the same room, and lose it too.
+      if (lostRoom) occupancy.presumeFull(cap);
+      onVacate();
+    });
   }
 
   openSockets(): string {
