@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { steadyLoad, tally, times } from '../support/client.js';
 import { functionObject, sliceObject, triggerObject } from '../support/kube-objects.js';
 import { startKube, type Kube } from '../support/kube.js';
 import { Pod } from '../support/pod.js';
 import { Router } from '../support/router.js';
+import { shortOrLong } from '../support/soak.js';
 import { until } from '../support/until.js';
 
 const PATIENT = { timeoutMs: 120_000, pauseMs: 250 };
@@ -221,6 +223,7 @@ test('an API server restart under load fails no request, and changes are caught 
   await kube.stopApiServer();
   try {
     await until(() => router.process.logs.some(({ resource }) => resource === 'httptriggers'));
+    await sleep(shortOrLong(1000, 60_000)); // The outage is the fault.
     await more(load);
     assert.equal((await router.get('/readyz')).status, 200);
   } finally {

@@ -7,6 +7,7 @@ import WebSocket from 'ws';
 import { steadyLoad, tally, times } from '../support/client.js';
 import { served, STRICT } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
+import { shortOrLong } from '../support/soak.js';
 import { until } from '../support/until.js';
 
 const objects = [
@@ -67,7 +68,7 @@ describe('outages', { concurrency: 2 }, () => {
     executor.beforeReply.clear();
     const missed = [router.get('/cold'), router.get('/single')];
     // The outage is the fault. The start comes on top, and takes seconds on a busy machine.
-    await sleep(Number(process.env.OUTAGE_MS ?? 2000));
+    await sleep(shortOrLong(2000, 5000));
     router.startControlPlane();
 
     assert.deepEqual([(await held).status, (await missed[0]).status], [200, 200]);

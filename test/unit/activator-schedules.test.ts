@@ -3,8 +3,9 @@ import { test } from 'node:test';
 import { tally, times } from '../support/client.js';
 import { fn } from '../support/route-objects.js';
 import { seededRandom, Simulation } from '../support/simulation.js';
+import { shortOrLong } from '../support/soak.js';
 
-const SEEDS = Number(process.env.SEEDS ?? 25);
+const SEEDS = shortOrLong(25, 1000);
 
 function functionsFor(random) {
   const upTo = (most) => 1 + Math.floor(random() * most);
