@@ -23,24 +23,41 @@ local function load_of(cluster)
   return cluster:numRequests() + cluster:numPendingRequests()
 end
 
--- Slots are numbered without gaps. The first idle one wins, which lets the last ones fall idle and be reaped.
-local function least_busy(handle, pool)
-  local best, fewest = nil, pool.cap
-  local index = 0
-  while fewest > 0 do
-    local slot = slot_at(pool, index)
-    local cluster = handle:getCluster(slot.name)
-    if cluster then
-      local load = load_of(cluster)
-      if load < fewest and not handle:getCluster(slot.retired) then
-        best, fewest = slot, load
-      end
-    elseif not handle:getCluster(slot.retired) then
-      break
-    end
-    index = index + 1
+-- Gives how busy a slot is, or nil if there is none: they are numbered without gaps.
+local function probe(handle, slot, below)
+  local cluster = handle:getCluster(slot.name)
+  if not cluster then
+    return handle:getCluster(slot.retired) and math.huge
   end
-  return best
+  local load = cluster:numRequests()
+  if load < below then
+    load = load + cluster:numPendingRequests()
+  end
+  return load < below and not handle:getCluster(slot.retired) and load or math.huge
+end
+
+-- The slots in use are tried in a circle from the last choice, as the next is the likeliest to have come free.
+-- Further ones join only if none of those is idle. Each second starts afresh, so spare pods fall idle and are reaped.
+local function least_busy(handle, pool)
+  local now = os.time()
+  if now ~= pool.second then
+    pool.second, pool.in_use, pool.last = now, 0, 0
+  end
+  local best, fewest, in_use, tried = nil, pool.cap, pool.in_use, 0
+  while fewest > 0 do
+    local index = tried < in_use and (pool.last + 1 + tried) % in_use or tried
+    local load = probe(handle, slot_at(pool, index), fewest)
+    if not load and tried >= in_use then
+      break
+    elseif load and load < fewest then
+      best, fewest = index, load
+    end
+    tried = tried + 1
+  end
+  if best then
+    pool.in_use, pool.last = math.max(in_use, best + 1), best
+    return slot_at(pool, best)
+  end
 end
 
 local function admit(handle, pool)

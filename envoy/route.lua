@@ -1,11 +1,12 @@
 -- Has Envoy match a request in its shard of the route table, then prepares it for the function that won.
--- A Lua filter can have the route chosen again only once, so a template is finished by parameters.lua.
+-- A Lua filter can have the route chosen again only once, so a template that needs RE2 is finished by captures.lua.
 local cors = require("lib.cors")
 local entry_of = require("lib.entry")
 local errors = require("lib.errors")
 local forward = require("lib.forward")
 local memo = require("lib.memo")
 local observe = require("lib.observe")
+local parameters = require("lib.parameters")
 local paths = require("lib.paths")
 local record = require("lib.record")
 local request_headers = require("lib.request-headers")
@@ -14,7 +15,7 @@ local settings = require("settings")
 local shard_for = require("lib.directory")
 local trace = require("lib.trace")
 
--- header_to_metadata, which takes a template's parameters out, drops a value of 8 KiB.
+-- header_to_metadata drops a value of 8 KiB. The limit also bounds the work of cutting up a plain template's path.
 local LONGEST_TEMPLATE_PATH = 8191
 
 -- What src/envoy/http.ts has Envoy put in for an HTTP/1.0 request without a Host.
@@ -38,8 +39,7 @@ local function find_entry(handle, headers, info, authority, path)
 end
 
 -- The router's own answer, if the request is not to reach a function.
-local function reply_for(headers, info, entry, path)
-  local method = headers:get(":method")
+local function reply_for(headers, info, entry, method, path)
   local is_preflight = cors.is_preflight(headers, method)
   if is_preflight and settings.internal then
     return "forbidden"
@@ -49,7 +49,7 @@ local function reply_for(headers, info, entry, path)
     return "method-not-allowed"
   elseif entry.reply then
     return is_preflight and "forbidden" or entry.reply
-  elseif entry.template and #path > LONGEST_TEMPLATE_PATH then
+  elseif (entry.cut or entry.captures) and #path > LONGEST_TEMPLATE_PATH then
     return "uri-too-long"
   elseif entry.cors_origins then
     local granted = cors.grant(entry, headers:get("origin"), is_preflight)
@@ -79,9 +79,13 @@ function envoy_on_request(handle)
   local is_plain = paths.is_plain(sent)
   local path = is_plain and sent or paths.for_matching(sent)
   local entry = path and find_entry(handle, headers, info, authority, settings.internal and path .. "/" or path)
-  local reply = not path and "bad-request" or reply_for(headers, info, entry, path)
+  local method, is_socket = headers:get(":method"), headers:get("upgrade") ~= nil
+  local reply = not path and "bad-request" or reply_for(headers, info, entry, method, path)
+  if not reply and entry.cut and not parameters.cut(headers, entry, path) then
+    reply = "bad-request"
+  end
   local backend = not reply and pick(entry) or nil
-  observe.request(handle, info, entry, backend, reply)
+  observe.request(handle, info, method, is_socket, entry, backend, reply)
   if reply then
     if settings.internal and reply == "forbidden" then
       headers:remove("x-fission-request-id")
@@ -89,7 +93,6 @@ function envoy_on_request(handle)
     return forward(handle, headers, reply)
   end
 
-  local is_socket = headers:get("upgrade") ~= nil
   local full_url = is_plain and target or paths.for_full_url(sent) .. query
   request_headers.describe_client(headers, info, authority, full_url)
   request_headers.describe_function(headers, backend)
@@ -103,7 +106,7 @@ function envoy_on_request(handle)
   end
   headers:replace("x-fission-envoy-pool", is_socket and backend.socket_pool or backend.pool)
   local action = is_socket and backend.socket_action or backend.action
-  if entry.template then
+  if entry.captures then
     headers:replace("x-fission-envoy-action", action)
   else
     forward(handle, headers, action)
@@ -115,13 +118,18 @@ end
 
 function envoy_on_response(handle)
   -- There are none if Envoy could not read the request.
-  if not handle:requestHeaders() then
+  local request = handle:requestHeaders()
+  if not request then
     return
   end
-  local found = response_headers.survey(handle:headers())
+  local response = handle:headers()
+  local found = response_headers.survey(response)
   local error_reason = found.error and errors.rewrite(handle, found.error, found.status)
   local missing_type = not error_reason and response_headers.missing_type(handle, found)
-  local request, response = handle:requestHeaders(), handle:headers()
+  if found.error or not found.type then
+    -- Either step may have waited for the body.
+    request, response = handle:requestHeaders(), handle:headers()
+  end
   observe.response(handle, response, error_reason)
   if settings.recorded_body_bytes and not found.error then
     record.response(handle, request)

@@ -9,6 +9,14 @@ local function set_of(words)
   return set
 end
 
+local function list_of(words)
+  local list = {}
+  for word in words:gmatch("%S+") do
+    list[#list + 1] = word
+  end
+  return list
+end
+
 local function add_backend(entry, line)
   local weight, namespace, name, uid, version, timers, pool =
     line:match("^(%d+) (%S+) (%S+) (%S+) (%S+) (%S+) (.+)$")
@@ -35,6 +43,8 @@ return memo(function(record)
       add_backend(entry, value)
     elseif key == "methods" or key == "cors_origins" then
       entry[key] = set_of(value)
+    elseif key == "parameters" then
+      entry[key] = list_of(value)
     else
       entry[key] = value
     end

@@ -34,11 +34,10 @@ local function describe_for_log(info, entry)
 end
 
 -- Called once for each request. `entry` is nil without a match; one of `backend` and `reply` is set.
-function observe.request(handle, info, entry, backend, reply)
-  local headers = handle:headers()
+function observe.request(handle, info, method, is_socket, entry, backend, reply)
   local route = reply == "method-not-allowed" and not entry.reply and NOT_ALLOWED or entry and entry.route or NOT_FOUND
-  local is_served = not settings.internal and not headers:get("upgrade")
-  local flight = (is_served and "h" or "x") .. route .. (METHODS[headers:get(":method")] or "OTHER__")
+  local is_served = not settings.internal and not is_socket
+  local flight = (is_served and "h" or "x") .. route .. (METHODS[method] or "OTHER__")
   info:filterState():set(
     "fission.series",
     "envoy.string",

@@ -2,13 +2,14 @@ import type { FissionFunction, Key } from '../fission/objects.js';
 import type { ListenerName, ShardChanges } from '../routing/model.js';
 import type { Resource, ResourceId } from '../xds/resource.js';
 import { missClusterResource } from './clusters.js';
+import { directoryResource } from './directory.js';
 import { streamTimers } from './entry-record.js';
 import { forwardingResource } from './forwarding.js';
 import { holdingListenerResource } from './holding-listener.js';
 import { listenerResource } from './listeners.js';
 import { FORWARDING_SCOPE } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
-import { directoryResource, scopeResource, shardResource } from './shards.js';
+import { scopeResource, shardResource } from './shards.js';
 import { collectorResources } from './tracing.js';
 
 const LISTENERS: ListenerName[] = ['public', 'internal'];

@@ -6,7 +6,9 @@ import { unhookedCap } from '../activator/admission.js';
 import { poolName } from '../activator/names.js';
 import type { FissionFunction } from '../fission/objects.js';
 import { ROUTER_METHODS } from '../routing/entries.js';
-import type { Backend, Cors, Entry, Target } from '../routing/model.js';
+import type { Backend, Cors, Entry, Pattern, Target } from '../routing/model.js';
+import { maySpanSegments, type Part } from '../routing/plain-template.js';
+import { parameterHeader, partsOf } from '../routing/template.js';
 import { observationLines } from './observation.js';
 import type { DataPlaneSettings } from './settings.js';
 
@@ -39,20 +41,29 @@ export function pathRule({ pattern, target }: Entry): 'root' | 'keep' | 'rest' |
   return trigger?.path.endsWith('/') ? 'rest' : 'slash-rest';
 }
 
+/** A Lua pattern with a capture for each variable of a plain template, and the headers that they go to. */
+function cutLines(parts: Part[], kind: Pattern['kind']): Line[] {
+  const pieces = parts.map((part) => {
+    if (typeof part === 'string') return part.replace(/[$%()*+.?[\]^-]/g, '%$&');
+    return maySpanSegments(part) ? '(.*)' : '([^/]*)';
+  });
+  const headers = parts.flatMap((part) => (typeof part === 'string' ? [] : parameterHeader(part.name)));
+  return [
+    ['cut', `^${pieces.join('')}${kind === 'exact' ? '$' : ''}`],
+    ['parameters', headers.join(' ').toLowerCase()],
+  ];
+}
+
 function pathLines(entry: Entry): Line[] {
-  const { template, text } = entry.pattern;
+  const { template, text, kind } = entry.pattern;
   const rule = pathRule(entry);
-  if (template)
-    return [
-      ['path', rule],
-      ['template', 'yes'],
-    ];
-  return rule.endsWith('rest')
-    ? [
-        ['path', rule],
-        ['slashes', String(text.split('/').length - 1)],
-      ]
-    : [['path', rule]];
+  const lines: Line[] = [['path', rule]];
+  if (template && !template.plain) return [...lines, ['captures', 'yes']];
+  const parts = template ? partsOf(text) : [text];
+  if (template) lines.push(...cutLines(parts, kind));
+  const literal = parts.filter((part) => typeof part === 'string').join('');
+  if (rule.endsWith('rest')) lines.push(['slashes', String(literal.split('/').length - 1)]);
+  return lines;
 }
 
 function backendLine({ fn, weight }: Backend, settings: DataPlaneSettings): Line {

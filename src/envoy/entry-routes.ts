@@ -30,13 +30,13 @@ function methodMatcher(methods: readonly string[]): HeaderMatcher {
   return { name: ':method', string_match: match };
 }
 
-/** Has RE2 take out the parameters, and the rest of the path, for parameters.lua. */
-function captures(entry: Entry, template: Template): Packed {
+/** Has RE2 take out the parameters, and the rest of the path, for captures.lua. */
+function capturing(entry: Entry, template: Template): Record<string, Packed> {
   const wanted = new Map(
     template.parameters.map(({ name, regex }) => [parameterHeader(name).toLowerCase(), regex]),
   );
   if (template.rest && pathRule(entry) !== 'keep') wanted.set(pathRule(entry), template.rest);
-  return pack('envoy.extensions.filters.http.header_to_metadata.v3.Config', {
+  const rules = pack('envoy.extensions.filters.http.header_to_metadata.v3.Config', {
     request_rules: [...wanted].map(([key, regex]) => ({
       header: STEP_HEADERS.path,
       on_header_present: {
@@ -46,6 +46,8 @@ function captures(entry: Entry, template: Template): Packed {
       },
     })),
   });
+  const script = pack('envoy.extensions.filters.http.lua.v3.LuaPerRoute', { name: 'captures' });
+  return { [FILTERS.capture]: rules, [FILTERS.captured]: script };
 }
 
 function route(entry: Entry, conditions: HeaderMatcher[], settings: DataPlaneSettings): Route {
@@ -63,9 +65,7 @@ function route(entry: Entry, conditions: HeaderMatcher[], settings: DataPlaneSet
     metadata: { filter_metadata: { [FILTERS.route]: textStruct([['entry', entryRecord(entry, settings)]]) } },
     // Reached only if a script fails.
     direct_response: { status: 500 },
-    ...(pattern.template && {
-      typed_per_filter_config: { [FILTERS.capture]: captures(entry, pattern.template) },
-    }),
+    ...(pattern.template?.plain === false && { typed_per_filter_config: capturing(entry, pattern.template) }),
   };
 }
 

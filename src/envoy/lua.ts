@@ -3,6 +3,9 @@ import { packageFile } from '../package-files.js';
 
 type LuaSettings = Record<string, boolean | number>;
 
+/** The scripts do little but call into Envoy, and there LuaJIT's interpreter is quicker than its compiler. */
+const PRELUDE = 'jit.off()\n';
+
 function source(module: string): string {
   return readFileSync(packageFile(`envoy/${module.replaceAll('.', '/')}.lua`), 'utf8');
 }
@@ -27,5 +30,5 @@ export function luaScript(name: string, settings: LuaSettings = {}): { inline_st
   const preloads = [...modules].map(
     ([module, code]) => `package.preload["${module}"] = function()\n${code}end\n`,
   );
-  return { inline_string: preloads.join('') + main };
+  return { inline_string: PRELUDE + preloads.join('') + main };
 }

@@ -20,7 +20,8 @@ export const STEP_HEADERS = {
 export const FILTERS = {
   route: 'fission.route',
   capture: 'fission.capture',
-  parameters: 'fission.parameters',
+  captured: 'fission.captured',
+  gunzip: 'fission.gunzip',
 } as const;
 
 export const FORWARDING_SCOPE = 'forward';

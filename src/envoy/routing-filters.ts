@@ -26,11 +26,11 @@ export function routingFilters(listener: ListenerName, settings: DataPlaneSettin
       clear_route_cache,
       default_source_code: luaScript('route', scriptSettings),
     }),
-    // Routes with a template bring their own rules.
+    // These two are for templates that are not plain, whose routes bring the rules and name the script.
     extension(FILTERS.capture, 'envoy.extensions.filters.http.header_to_metadata.v3.Config', {}),
-    extension(FILTERS.parameters, LUA, {
+    extension(FILTERS.captured, LUA, {
       clear_route_cache,
-      source_codes: { parameters: luaScript('parameters', scriptSettings) },
+      source_codes: { captures: luaScript('captures', scriptSettings) },
     }),
     gunzipFilter(),
   ];

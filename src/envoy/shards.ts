@@ -1,13 +1,11 @@
-/** The route table as scoped routes: a directory for each listener, and a scope for each shard. */
-import { digest } from '../digest.js';
+/** The route table's shards as scoped routes. */
 import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost.js';
-import type { Entry, ListenerName, Shard } from '../routing/model.js';
-import { pack } from '../xds/protobuf.js';
+import type { Entry, Shard } from '../routing/model.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { entryRoutes } from './entry-routes.js';
-import { FILTERS, FORWARDING_SCOPE, STEP_HEADERS } from './names.js';
+import { FORWARDING_SCOPE, STEP_HEADERS } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
-import { extension, textStruct } from './values.js';
+import { extension } from './values.js';
 
 /** A list this short is scanned faster than a tree is searched. */
 const SHORT_LIST = 16;
@@ -61,34 +59,12 @@ function matching(shard: Pick<Shard, 'prefix' | 'entries'>, settings: DataPlaneS
 }
 
 export function shardResource(shard: Shard, settings: DataPlaneSettings): Resource {
-  // By then, only a request that matched a template is still in its shard.
-  const finish = pack('envoy.extensions.filters.http.lua.v3.LuaPerRoute', { name: 'parameters' });
-  const host = { name: 'shard', domains: ['*'], typed_per_filter_config: { [FILTERS.parameters]: finish } };
+  const host = { name: 'shard', domains: ['*'] };
   return {
     ...createResource('routes', shard.name, {
       name: shard.name,
       virtual_hosts: [{ ...host, ...matching(shard, settings) }],
     }),
     needs: [{ type: 'routes', name: FORWARDING_SCOPE }],
-  };
-}
-
-/** It reaches an Envoy only after the shards that it names, so no request is sent to one that is absent. */
-export function directoryResource(listener: ListenerName, directory: Map<string, string>): Resource {
-  const shards = [...directory].sort(([a], [b]) => (a < b ? -1 : 1));
-  const route = {
-    name: digest(JSON.stringify(shards), 16),
-    match: { prefix: '' },
-    metadata: {
-      filter_metadata: { [FILTERS.route]: { fields: { shards: { structValue: textStruct(shards) } } } },
-    },
-    direct_response: { status: 500 },
-  };
-  return {
-    ...createResource('routes', listener, {
-      name: listener,
-      virtual_hosts: [{ name: 'directory', domains: ['*'], routes: [route] }],
-    }),
-    needs: shards.map(([, name]) => ({ type: 'routes', name })),
   };
 }

@@ -5,6 +5,8 @@ import type { FissionFunction, Key, Method, Trigger } from '../fission/objects.j
 export interface Template {
   /** Has no capture group. */
   regex: string;
+  /** Whether the slashes of a matching path suffice to find the parameters. */
+  plain: boolean;
   /** Each has one capture group, the parameter's value. */
   parameters: { name: string; regex: string }[];
   /** For a subtree: one capture group, which holds what follows the pattern's final `/`. */

@@ -2,6 +2,7 @@
 import { RE2JS, RE2JSSyntaxException } from 're2js';
 import { quote, readExpression, TemplateError, type Expression, type Piece } from './expression.js';
 import type { Pattern, Template } from './model.js';
+import { isPlain, type Part } from './plain-template.js';
 import { Refusal } from './refusal.js';
 
 const MAX_PATH_BYTES = 4096;
@@ -10,9 +11,6 @@ const MAX_PARAMETERS = 64;
 const MAX_PROGRAM_SIZE = 500_000;
 
 const SEGMENT = readExpression('[^/]+');
-
-/** Text, or a variable with its expression if it has one. */
-type Part = string | { name: string; source?: string };
 
 /** Like Fission, counts every brace, be it escaped or inside a class. */
 function closingBrace(path: string, open: number): number {
@@ -94,6 +92,7 @@ function readTemplate(path: string): (kind: Pattern['kind'], suffix: string) => 
     const tail = kind === 'subtree' ? `${suffix}(?s:.*)` : '';
     return {
       regex: render(pieces, tail),
+      plain: isPlain(parts, kind),
       parameters: groups.map((group) => ({ name: group.name, regex: render(pieces, tail, group) })),
       ...(kind === 'subtree' && { rest: render(pieces, `${suffix}((?s:.*))`) }),
     };

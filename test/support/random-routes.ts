@@ -30,6 +30,9 @@ const VARIABLES = [
   '{q:.+}',
   '{z}.json',
   '{c:.}',
+  '{u}{v}',
+  '{w:[.-9]+}',
+  '{k:a|b|\\d}',
   '{g:(?P<in>a)?b}',
 ];
 const VALUES = [

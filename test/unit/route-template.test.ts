@@ -107,3 +107,12 @@ test('a subtree captures what one expression with all its groups would', () => {
   fc.assert(property, { seed: 1, numRuns: 600 });
   assert.ok(matches > 200);
 });
+
+test('a template is plain only if the slashes of a path leave one way to divide it', () => {
+  const isPlain = (path, isPrefix = false) => patternsOf(path, isPrefix).at(-1).template.plain;
+  for (const path of ['/{a}/x/{b}.json', '/{id:[0-9a-f-]{36}}/{v:v1|v2}/{rest:.*}', '/{a:.+}/{b:[^/]+}'])
+    assert.ok(isPlain(path), path);
+  for (const path of ['/{a}.{b}', '/{a:.*}/{b:.*}', '/{a:[.-9]+}/{b:\\S}', '/{a}/{A}', '/{a:(?P<b>x)}'])
+    assert.ok(!isPlain(path), path);
+  assert.deepEqual([isPlain('/{a}/', true), isPlain('/{a:.*}/', true)], [true, false]);
+});

@@ -1,5 +1,6 @@
--- Finishes a request that matched a template, from what header_to_metadata took out of its path.
+-- Finishes a request whose template is not plain, from what header_to_metadata took out of its path.
 local forward = require("lib.forward")
+local parameters = require("lib.parameters")
 local paths = require("lib.paths")
 
 local function remove_prefix(headers, rest, takes_slash)
@@ -12,13 +13,11 @@ function envoy_on_request(handle)
   local headers = handle:headers()
   for name, marked in pairs(handle:streamInfo():dynamicMetadata():get("fission.template") or {}) do
     -- Each value has one character put before it, since an empty one would be left out.
-    local value = paths.bytes_of(marked:sub(2))
+    local value = marked:sub(2)
     if name == "rest" or name == "slash-rest" then
       remove_prefix(headers, value, name == "rest")
-    elseif value:find("[%z\1-\8\10-\31\127]") then
+    elseif not parameters.set(headers, name, value) then
       return forward(handle, headers, "bad-request")
-    else
-      headers:replace(name, value)
     end
   end
   forward(handle, headers)

@@ -1,0 +1,28 @@
+/** Tells the templates whose variables can be cut out of a matching path by its slashes, with no regex. */
+import type { Pattern } from './model.js';
+
+/** Text, or a variable with its expression if it has one. */
+export type Part = string | { name: string; source?: string };
+
+/** Lua's patterns have no more captures. */
+const MOST_VARIABLES = 32;
+/** Expressions that surely match no slash, such as `[0-9a-f]{8}` or `draft|final`. It errs towards no. */
+const WITHIN_SEGMENT =
+  /^(?:\[\^\/\]|\[(?:[a-z]-[a-z]|[A-Z]-[A-Z]|\d-\d|[\w.]|\\[dw.-])+-?\]|\\[dw.-]|[\w|+*?(){},-])*$/;
+
+export function maySpanSegments({ source }: Exclude<Part, string>): boolean {
+  return source !== undefined && !WITHIN_SEGMENT.test(source);
+}
+
+/** There is then only one way to divide a path among `parts`. A subtree's rest spans segments too. */
+export function isPlain(parts: Part[], kind: Pattern['kind']): boolean {
+  const variables = parts.filter((part) => typeof part !== 'string');
+  const between = parts.slice(1, -1).filter((part) => typeof part === 'string');
+  return (
+    variables.length <= MOST_VARIABLES &&
+    new Set(variables.map(({ name }) => name.toLowerCase())).size === variables.length &&
+    between.every((text) => text.includes('/')) &&
+    variables.every(({ source = '' }) => !/\(\?P?</.test(source)) &&
+    variables.filter(maySpanSegments).length <= (kind === 'exact' ? 1 : 0)
+  );
+}
