@@ -12,6 +12,7 @@ import { burst, cold, longCalls } from './scenarios/cold.js';
 import { manyPods, manyTriggers } from './scenarios/growth.js';
 import { crowded, scale, specs } from './scenarios/scale.js';
 import { stalls } from './scenarios/stalls.js';
+import { recorded } from './scenarios/recorded.js';
 import { costs, pods, template, warm } from './scenarios/warm.js';
 import { workers } from './scenarios/workers.js';
 
@@ -21,6 +22,7 @@ const SCENARIOS: Record<string, Scenario> = {
   pods,
   template,
   costs,
+  recorded,
   workers,
   'long-calls': longCalls,
   scale,

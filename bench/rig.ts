@@ -82,7 +82,7 @@ export class Rig {
     return this.tables.get(key);
   }
 
-  private async populate(kind: 'kubernetes' | 'specs', objects: Manifest[]): Promise<Source> {
+  async populate(kind: 'kubernetes' | 'specs', objects: Manifest[]): Promise<Source> {
     if (kind === 'specs') {
       const source = specSource(this.folder(), { url: this.executor.url, secret: SECRET });
       await source.add(objects);

@@ -4,6 +4,7 @@ local cors = require("lib.cors")
 local entry_of = require("lib.entry")
 local errors = require("lib.errors")
 local forward = require("lib.forward")
+local function_record = require("lib.functions")
 local memo = require("lib.memo")
 local observe = require("lib.observe")
 local parameters = require("lib.parameters")
@@ -31,10 +32,15 @@ local function find_entry(handle, headers, info, authority, path)
     return nil
   end
   headers:replace("x-fission-envoy-scope", shard)
-  headers:replace("x-fission-envoy-path", path)
-  headers:replace("x-fission-envoy-host", #authority > 260 and "" or host_of(authority))
   handle:clearRouteCache()
-  local text = handle:metadata():get("entry")
+  local text
+  if settings.internal then
+    text = function_record(handle, shard, path)
+  else
+    headers:replace("x-fission-envoy-path", path)
+    headers:replace("x-fission-envoy-host", #authority > 260 and "" or host_of(authority))
+    text = handle:metadata():get("entry")
+  end
   return text and entry_of(text)
 end
 

@@ -11,5 +11,7 @@ const files = process.argv.slice(2).flatMap((start) => {
   return found.map((file) => path.join('test', file));
 });
 const options = ['--import=tsx', '--test', '--test-reporter=spec', '--test-concurrency=2'];
+// A test that hangs then fails by name, rather than holding up the run.
+if (!process.env.SOAK) options.push('--test-timeout=600000');
 const env = { ...process.env, ENVOY_BIN: await findEnvoy(console.error) };
 process.exit(spawnSync(process.execPath, [...options, ...files], { stdio: 'inherit', env }).status ?? 1);

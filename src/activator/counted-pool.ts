@@ -11,7 +11,7 @@ import type { Slot } from './slot.js';
 
 const FIRST_WINDOW = 4;
 /** A first pod that takes longer than this is not waited for before others are asked for. */
-const FIRST_POD_HEAD_START_MS = 150;
+const FIRST_POD_HEAD_START_MS = 100;
 /** A miss says nothing about a pod this young: the request may have set out before it was there. */
 const SEASONED_MS = 100;
 /** How long an executor that repeats itself is taken to have no other pod. */

@@ -9,6 +9,7 @@ import type { Source } from '../sources/source.js';
 import type { Logger } from '../telemetry/logger.js';
 import { startGrpcServer } from '../xds/grpc-server.js';
 import { planEnvoy, type EnvoyFlags } from './envoy-plan.js';
+import { keepHeapSmall } from './heap.js';
 import { startRecording } from './recording.js';
 import { logProblem, problemOf } from './report.js';
 import type { Environment } from './settings/environment.js';
@@ -32,6 +33,7 @@ export interface RouterOptions {
 /** Runs the router until SIGINT or SIGTERM, then drains it. */
 export async function runRouter(options: RouterOptions, log: Logger): Promise<void> {
   const { env, flags, settings, source } = options;
+  keepHeapSmall();
   const shutdown = readShutdownSettings(env);
   const plan = await planEnvoy(flags, settings.dataPlane, env, log);
 

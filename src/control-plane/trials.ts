@@ -58,7 +58,7 @@ export class Trials {
 
   /** Envoy's message, if it rejects these entries. */
   private async offer(envoy: string, entries: Entry[]): Promise<string | undefined> {
-    const resource = shardResource({ name: TRIAL_SCOPE, prefix: '', entries }, this.settings);
+    const resource = shardResource('public', { name: TRIAL_SCOPE, prefix: '', entries }, this.settings);
     // A version that Envoy has answered for would not be sent again.
     const trial = { ...resource, version: `${resource.version}-${this.offers++}` };
     let message: string | undefined;

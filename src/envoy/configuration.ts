@@ -58,7 +58,8 @@ export class Configuration {
     const remove: ResourceId[] = [];
     for (const listener of LISTENERS) {
       const { changed, removed, directory } = changes[listener];
-      for (const shard of changed) set.push(scopeResource(shard.name), shardResource(shard, this.settings));
+      for (const shard of changed)
+        set.push(scopeResource(shard.name), shardResource(listener, shard, this.settings));
       for (const name of removed) remove.push({ type: 'scope', name }, { type: 'routes', name });
       if (directory) set.push(directoryResource(listener, directory));
     }

@@ -9,7 +9,7 @@ import { pack, type Packed } from '../xds/protobuf.js';
 import { entryRecord, pathRule } from './entry-record.js';
 import { FILTERS, STEP_HEADERS } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
-import { headerIs, textStruct } from './values.js';
+import { headerIs } from './values.js';
 
 const TEMPLATE_METADATA = 'fission.template';
 
@@ -53,7 +53,7 @@ function capturing(entry: Entry, template: Template): Record<string, Packed> {
 function route(entry: Entry, conditions: HeaderMatcher[], settings: DataPlaneSettings): Route {
   const { host, pattern, target } = entry;
   return {
-    ...(target.kind === 'trigger' && { name: target.trigger.key }),
+    name: target.kind === 'trigger' ? target.trigger.key : undefined,
     match: {
       prefix: '',
       headers: [
@@ -62,10 +62,15 @@ function route(entry: Entry, conditions: HeaderMatcher[], settings: DataPlaneSet
         ...conditions,
       ],
     },
-    metadata: { filter_metadata: { [FILTERS.route]: textStruct([['entry', entryRecord(entry, settings)]]) } },
+    metadata: {
+      filter_metadata: {
+        [FILTERS.route]: { fields: { entry: { stringValue: entryRecord(entry, settings) } } },
+      },
+    },
     // Reached only if a script fails.
     direct_response: { status: 500 },
-    ...(pattern.template?.plain === false && { typed_per_filter_config: capturing(entry, pattern.template) }),
+    typed_per_filter_config:
+      pattern.template?.plain === false ? capturing(entry, pattern.template) : undefined,
   };
 }
 

@@ -1,12 +1,16 @@
 /** The route table's shards as scoped routes. */
+import { digest } from '../digest.js';
 import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost.js';
-import type { Entry, Shard } from '../routing/model.js';
+import type { Entry, ListenerName, Shard } from '../routing/model.js';
+import { encodeWithoutEnums, typeUrl } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
+import { entryRecord } from './entry-record.js';
 import { entryRoutes } from './entry-routes.js';
-import { FORWARDING_SCOPE, STEP_HEADERS } from './names.js';
+import { FILTERS, FORWARDING_SCOPE, STEP_HEADERS } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
-import { extension } from './values.js';
+import { extension, textStruct } from './values.js';
 
+const ROUTE_LIST = 'envoy.config.route.v3.RouteList';
 /** A list this short is scanned faster than a tree is searched. */
 const SHORT_LIST = 16;
 /** Entries that reach into every branch are copied to each, so there must be few. */
@@ -50,7 +54,8 @@ function matching(shard: Pick<Shard, 'prefix' | 'entries'>, settings: DataPlaneS
   if (!branches) return { routes: entryRoutes(shard.entries, settings) };
   const lists = [...branches].map(([branch, entries]) => {
     const routes = entryRoutes(entries, settings);
-    return [branch, { action: extension('routes', 'envoy.config.route.v3.RouteList', { routes }) }] as const;
+    const typed_config = { type_url: typeUrl(ROUTE_LIST), value: encodeWithoutEnums(ROUTE_LIST, { routes }) };
+    return [branch, { action: { name: 'routes', typed_config } }] as const;
   });
   const input = extension('path', 'envoy.type.matcher.v3.HttpRequestHeaderMatchInput', {
     header_name: STEP_HEADERS.path,
@@ -58,12 +63,24 @@ function matching(shard: Pick<Shard, 'prefix' | 'entries'>, settings: DataPlaneS
   return { matcher: { matcher_tree: { input, prefix_match_map: { map: Object.fromEntries(lists) } } } };
 }
 
-export function shardResource(shard: Shard, settings: DataPlaneSettings): Resource {
-  const host = { name: 'shard', domains: ['*'] };
+/** A function's paths need no matching, and a line of metadata costs Envoy far less than a route. */
+function listing({ entries }: Shard, settings: DataPlaneSettings): VirtualHost {
+  const records = entries.map((entry) => [entry.pattern.text, entryRecord(entry, settings)] as const);
+  const route = {
+    match: { prefix: '' },
+    metadata: { filter_metadata: { [FILTERS.route]: textStruct([['version', digest(records.join(), 16)]]) } },
+    direct_response: { status: 500 },
+  };
+  const functions = { structValue: textStruct(records) };
+  return { metadata: { filter_metadata: { [FILTERS.route]: { fields: { functions } } } }, routes: [route] };
+}
+
+export function shardResource(listener: ListenerName, shard: Shard, settings: DataPlaneSettings): Resource {
+  const routes = listener === 'public' ? matching(shard, settings) : listing(shard, settings);
   return {
     ...createResource('routes', shard.name, {
       name: shard.name,
-      virtual_hosts: [{ ...host, ...matching(shard, settings) }],
+      virtual_hosts: [{ name: 'shard', domains: ['*'], ...routes }],
     }),
     needs: [{ type: 'routes', name: FORWARDING_SCOPE }],
   };

@@ -39,14 +39,25 @@ const schema = mapping({
 export function parseFunction(object: unknown): Parsed<FissionFunction> {
   return parseWith(schema, object, ({ metadata, spec }) => {
     const stored = object as { metadata: object; spec?: unknown };
-    const identity = identityOf('Function', metadata, stored.spec);
-    const { namespace, uid, generation } = identity;
+    const { key, namespace, name, uid, generation } = identityOf('Function', metadata, stored.spec);
     const resourceVersion = metadata.resourceVersion ?? String(generation);
     const strategy = spec?.InvokeStrategy?.ExecutionStrategy;
     const executorType = strategy?.ExecutorType ?? 'poolmgr';
     const specializationSeconds = Math.max(strategy?.SpecializationTimeout ?? 0, 120) + 10;
-    const fn: Omit<FissionFunction, 'manifest'> = {
-      ...identity,
+    const sent = {
+      namespace,
+      uid,
+      generation,
+      resourceVersion: executorVersion({ executorType, generation, resourceVersion }),
+      managedFields: undefined,
+    };
+    // Spreading the identity in would give each function a hidden class of its own, at twice the time.
+    return {
+      key,
+      namespace,
+      name,
+      uid,
+      generation,
       resourceVersion,
       executorType,
       requestsPerPod: spec?.requestsPerPod ?? 1,
@@ -57,21 +68,12 @@ export function parseFunction(object: unknown): Parsed<FissionFunction> {
       coldStartSeconds: spec?.functionTimeout ?? specializationSeconds,
       specializationSeconds,
       idleSeconds: spec?.idletimeout ?? (executorType === 'container' ? 60 : 120),
-      ...(spec?.streaming && {
-        streaming: {
-          idleSeconds: spec.streaming.idleTimeoutSeconds ?? 0,
-          maxSeconds: spec.streaming.maxDurationSeconds ?? 0,
-        },
-      }),
+      streaming: spec?.streaming && {
+        idleSeconds: spec.streaming.idleTimeoutSeconds ?? 0,
+        maxSeconds: spec.streaming.maxDurationSeconds ?? 0,
+      },
+      manifest: JSON.stringify({ ...stored, metadata: Object.assign({}, stored.metadata, sent) }),
     };
-    const sent = {
-      namespace,
-      uid,
-      generation,
-      resourceVersion: executorVersion(fn),
-      managedFields: undefined,
-    };
-    return { ...fn, manifest: JSON.stringify({ ...stored, metadata: { ...stored.metadata, ...sent } }) };
   });
 }
 

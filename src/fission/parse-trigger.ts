@@ -74,15 +74,22 @@ function corsOf(config: z.output<typeof corsConfig>): CorsConfig {
 
 /** Checks an HTTPTrigger's form. Whether it can be served is for the route table to say. */
 export function parseTrigger(object: unknown): Parsed<Trigger> {
-  return parseWith(schema, object, ({ metadata, spec }) => ({
-    ...identityOf('HTTPTrigger', metadata, spec),
-    createdAt: metadata.creationTimestamp ? new Date(metadata.creationTimestamp).toISOString() : '',
-    host: spec.host ?? '',
-    path: spec.prefix ?? spec.relativeurl ?? '',
-    isPrefix: spec.prefix !== undefined,
-    keepPrefix: spec.keepPrefix ?? false,
-    methods: [...new Set([...(spec.methods ?? []), spec.method])].filter((name) => name !== undefined),
-    functions: functionsOf(spec.functionref),
-    ...(spec.corsConfig && { cors: corsOf(spec.corsConfig) }),
-  }));
+  return parseWith(schema, object, ({ metadata, spec }) => {
+    const { key, namespace, name, uid, generation } = identityOf('HTTPTrigger', metadata, spec);
+    return {
+      key,
+      namespace,
+      name,
+      uid,
+      generation,
+      createdAt: metadata.creationTimestamp ? new Date(metadata.creationTimestamp).toISOString() : '',
+      host: spec.host ?? '',
+      path: spec.prefix ?? spec.relativeurl ?? '',
+      isPrefix: spec.prefix !== undefined,
+      keepPrefix: spec.keepPrefix ?? false,
+      methods: [...new Set([...(spec.methods ?? []), spec.method])].filter((one) => one !== undefined),
+      functions: functionsOf(spec.functionref),
+      cors: spec.corsConfig && corsOf(spec.corsConfig),
+    };
+  });
 }

@@ -7,6 +7,8 @@ import { backOff } from './pacing.js';
 import { pathOf, type KubeObject, type Resource } from './resources.js';
 
 const PAGE_SIZE = 500;
+/** Without the second parameter, the cache would not divide its answer into pages. */
+const FROM_CACHE = { resourceVersion: '0', resourceVersionMatch: 'NotOlderThan' };
 const OBJECTS_PER_TURN = 100;
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 10_000;
@@ -19,6 +21,11 @@ export interface WatchOptions {
   labelSelector?: string;
   /** Whether a missing CRD means "none yet". Otherwise the first read waits for it. */
   optional?: boolean;
+  /**
+   * Lets the API server answer the first list from its cache, which is several times faster. The watch brings
+   * what that lacks. Later lists never come from there, since they must not be older than what we have seen.
+   */
+  startFromCache?: boolean;
   /** Picks the errors that make `start` give up. All others are retried, as is every error after the start. */
   isFatal?: (error: unknown) => boolean;
   /** Gets each new or changed object by `namespace/name`, and `undefined` when it has gone. */
@@ -130,7 +137,9 @@ export class ListWatch {
   }
 
   private async fetchPage(token?: string): Promise<Page> {
-    const url = this.url({ limit: String(PAGE_SIZE), ...(token && { continue: token }) });
+    const isFirstRead = this.state.lastEventAt === 0 && this.versions.size === 0;
+    const start = isFirstRead && this.options.startFromCache ? FROM_CACHE : {};
+    const url = this.url({ limit: String(PAGE_SIZE), ...(token ? { continue: token } : start) });
     return (await json(await this.client.open(url, this.stopping.signal))) as Page;
   }
 

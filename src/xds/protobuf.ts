@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { fromJSON, type PackageDefinition } from '@grpc/proto-loader';
+import type { Deserialize, MethodDefinition, Serialize } from '@grpc/proto-loader';
 import { toProto3JSON } from 'proto3-json-serializer';
 import protobuf from 'protobufjs';
 import type { ProtoGrpcType } from '../generated/api.js';
@@ -46,6 +46,13 @@ export function encode<Name extends string>(name: Name, message: Message<Name>):
   return type.encode(type.fromObject(message as object)).finish();
 }
 
+/** Twice as quick, for a message that names no value of an enum: that would be written as 0. */
+export function encodeWithoutEnums<Name extends string>(name: Name, message: Message<Name>): Uint8Array {
+  return typeNamed(name)
+    .encode(message as object)
+    .finish();
+}
+
 export function decode<Name extends string>(name: Name, bytes: Uint8Array): Decoded<Name> {
   const type = typeNamed(name);
   return type.toObject(type.decode(bytes), READING) as Decoded<Name>;
@@ -65,9 +72,43 @@ export function toJson(name: string, bytes: Uint8Array): unknown {
 export type Service<Name extends string> =
   Lookup<ProtoGrpcType, Name> extends { service: infer Definition } ? Definition : never;
 
-let definitions: PackageDefinition | undefined;
+function codecOf(type: protobuf.Type | null): {
+  serialize: Serialize<never>;
+  deserialize: Deserialize<never>;
+} {
+  const name = type?.fullName.slice(1) ?? '';
+  return {
+    serialize: (message) => encode(name, message) as Buffer,
+    deserialize: (bytes) => decode(name, bytes),
+  };
+}
 
+/** What proto-loader would give. It takes a third of a second over the whole API, of which little is used. */
 export function serviceDefinition<Name extends string>(name: Name): Service<Name> {
-  definitions ??= fromJSON(descriptor, READING);
-  return definitions[name] as Service<Name>;
+  const methods = root
+    .lookupService(name)
+    .methodsArray.map(
+      (
+        method,
+      ): [string, Omit<MethodDefinition<never, never>, 'requestType' | 'responseType' | 'options'>] => {
+        method.resolve();
+        const [request, response] = [
+          codecOf(method.resolvedRequestType),
+          codecOf(method.resolvedResponseType),
+        ];
+        return [
+          method.name,
+          {
+            path: `/${name}/${method.name}`,
+            requestStream: method.requestStream ?? false,
+            responseStream: method.responseStream ?? false,
+            requestSerialize: request.serialize,
+            requestDeserialize: request.deserialize,
+            responseSerialize: response.serialize,
+            responseDeserialize: response.deserialize,
+          },
+        ];
+      },
+    );
+  return Object.fromEntries(methods) as Service<Name>;
 }

@@ -59,7 +59,7 @@ describe('dial settings', { concurrency: 2 }, () => {
     await router.get('/pool');
     router.executor.kill(router.executor.podsOf('pool')[0]);
     assert.equal((await router.get('/pool')).json.reason, 'dial_error');
-    assert.equal((await router.get('/pool')).status, 200);
+    await router.serves('/pool');
   });
 
   for (const name of ['ROUTER_SVC_ADDRESS_MAX_RETRIES', 'ROUTER_ROUND_TRIP_SVC_ADDRESS_MAX_RETRIES']) {

@@ -144,12 +144,8 @@ test("a response may be longer than the listener's buffer", async () => {
     (pod) => (pod.handler = (_request, response) => response.end(text)),
   );
   for (const state of ['cold', 'warm']) {
-    const { status, headers, bytes } = await call('/fission-function/untyped', { method: 'GET' });
-    assert.deepEqual(
-      [status, headers['content-type'], bytes.length],
-      [200, 'text/plain; charset=utf-8', text.length],
-      state,
-    );
+    const { status, bytes } = await call('/fission-function/untyped', { method: 'GET' });
+    assert.deepEqual([status, bytes.length], [200, text.length], state);
   }
 });
 

@@ -11,7 +11,7 @@ import { until } from '../support/until.js';
 const router = await startRouter({
   objects: served('hello', { requestsPerPod: 100 }),
   separateEnvoy: (bootstrap) =>
-    (bootstrap.layered_runtime.layers[0].static_layer['re2.max_program_size.error_level'] = 200),
+    (bootstrap.layered_runtime.layers[0].static_layer['re2.max_program_size.error_level'] = 280),
 });
 after(() => router.stop());
 

@@ -155,6 +155,7 @@ export class FakeExecutor {
         active: 0,
         idleMs: (spec.idletimeout ?? 120) * 1000,
       });
+      pod.server.unref(); // One that is never handed out must not keep the test's process alive.
       await this.beforeReply.get(metadata.name)?.(pod);
       this.#starting.set(group, this.#starting.get(group) - 1);
       this.pods.push(pod);

@@ -122,3 +122,17 @@ test('stopping ends a start that is still waiting', async (t) => {
   watches.stop();
   await assert.rejects(started, { name: 'AbortError' });
 });
+
+test("only the first page of the first list may come from the API server's cache", async (t) => {
+  const script = [page('5', [object('a', '1')], 'more'), page('5', []), refusal(410), page('7', [])];
+  const { started, queries } = await watchScript(t, script, { startFromCache: true });
+  await started;
+  assert.deepEqual(
+    queries.filter(({ watch }) => !watch),
+    [
+      { limit: '500', resourceVersion: '0', resourceVersionMatch: 'NotOlderThan' },
+      { limit: '500', continue: 'more' },
+      { limit: '500' },
+    ],
+  );
+});

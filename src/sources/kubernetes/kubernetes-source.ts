@@ -71,7 +71,13 @@ export class KubernetesSource implements Source {
       namespaces: string[],
       onObject: WatchOptions['onObject'],
     ): WatchOptions[] =>
-      namespaces.map((namespace) => ({ resource, namespace, onObject, isFatal: () => failFast }));
+      namespaces.map((namespace) => ({
+        resource,
+        namespace,
+        onObject,
+        startFromCache: !failFast,
+        isFatal: () => failFast,
+      }));
     const observeTrigger = (key: Key, object: KubeObject | undefined): void => {
       onTrigger(key, object);
       this.catalog.observeTrigger(key, object);
@@ -117,6 +123,7 @@ export class KubernetesSource implements Source {
           resource: ENDPOINT_SLICES,
           namespace,
           labelSelector: SLICE_SELECTOR,
+          startFromCache: true,
           isFatal: isForbidden,
           onObject,
         })),
