@@ -1,5 +1,6 @@
 /** What runs in a swapped pod. deploy/chart has the same containers, and a test holds the two together. */
 import { UserError } from '../errors.js';
+import { amountOf } from './quantities.js';
 import { routerContainer, type Container, type PodSpec, type Resources } from './workload.js';
 
 export interface Images {
@@ -11,6 +12,7 @@ export interface Images {
 export interface PodSettings {
   workers: number;
   drainMs: number;
+  heapMib?: number;
 }
 
 export const PROGRAM = 'fission-envoy';
@@ -32,6 +34,8 @@ const CONFINED = {
 };
 /** After the drain, for stopping Envoy and returning the executor's slots. */
 const EXIT_SECONDS = 10;
+/** The rest of a memory limit is for Envoy's code, its scripts and what its allocator has yet to return. */
+const HEAP_SHARE = 0.75;
 const STARTUP_SECONDS = 24 * 60 * 60;
 
 /** Kubernetes takes a limit for the request when there is none, and refuses a request above it. */
@@ -74,11 +78,18 @@ export function podFields(pod: PodSpec, { drainMs }: PodSettings): Record<string
   return { terminationGracePeriodSeconds: Math.max(needed, pod.terminationGracePeriodSeconds ?? 0) };
 }
 
+/** Has Envoy shed load before its container would be killed. */
+function heapVariable({ resources }: Container, { heapMib }: PodSettings): Pick<Container, 'env'> {
+  const limitMib = amountOf(resources?.limits?.memory ?? 0) / 2 ** 20;
+  const value = heapMib ?? Math.floor(limitMib * HEAP_SHARE);
+  return value > 0 ? { env: [{ name: 'FISSION_ENVOY_HEAP_MIB', value: String(value) }] } : {};
+}
+
 /**
  * Envoy is a native sidecar: the kubelet sends it SIGTERM only once the control plane has exited.
  * It has no startup probe, since the control plane that it waits for would then wait for it.
  */
-export function initContainers(pod: PodSpec, images: Images, { workers }: PodSettings): Container[] {
+export function initContainers(pod: PodSpec, images: Images, settings: PodSettings): Container[] {
   const router = routerContainer(pod);
   const taken = [...pod.containers, ...(pod.initContainers ?? [])]
     .flatMap(({ ports }) => ports ?? [])
@@ -92,7 +103,13 @@ export function initContainers(pod: PodSpec, images: Images, { workers }: PodSet
     securityContext: { ...CONFINED, ...router.securityContext, runAsUser },
   };
   const bootstrap = ['bootstrap', '--xds-addr', XDS, '--envoy-admin-addr', ADMIN, '--output', BOOTSTRAP_FILE];
-  const envoy = ['--config-path', BOOTSTRAP_FILE, '--concurrency', String(workers), '--disable-hot-restart'];
+  const envoy = [
+    '--config-path',
+    BOOTSTRAP_FILE,
+    '--concurrency',
+    String(settings.workers),
+    '--disable-hot-restart',
+  ];
   return [
     {
       name: 'envoy-bootstrap',
@@ -100,6 +117,7 @@ export function initContainers(pod: PodSpec, images: Images, { workers }: PodSet
       // Both must come from one image, even when its tag has moved.
       imagePullPolicy: router.imagePullPolicy,
       command: [PROGRAM, ...bootstrap],
+      ...heapVariable(router, settings),
       volumeMounts: [MOUNT],
       ...common,
     },

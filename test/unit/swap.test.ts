@@ -113,6 +113,13 @@ describe('post-render', () => {
     assert.match(pod.initContainers[1].command.join(' '), /--concurrency 4 /);
   });
 
+  test("keeps Envoy's heap below the memory limit, unless the environment names a size", () => {
+    const heapOf = (env) =>
+      parse(postRender(yaml({ env })).stdout.toString()).spec.template.spec.initContainers[0].env;
+    assert.deepEqual(heapOf({}), [{ name: 'FISSION_ENVOY_HEAP_MIB', value: '768' }]);
+    assert.equal(heapOf({ FISSION_ENVOY_HEAP_MIB: '300' })[0].value, '300');
+  });
+
   test('fails, and prints nothing, rather than let an unswapped release through', () => {
     const cases = [
       ['', /no valid Deployment or DaemonSet named router/],

@@ -9,7 +9,7 @@ import { swap, undo, type Patch } from '../../swap/patch.js';
 import { ROUTER, routerContainer, type PodSpec } from '../../swap/workload.js';
 import { Environment } from '../settings/environment.js';
 import { readKubernetesSettings } from '../settings/kubernetes.js';
-import { readEnvoyWorkers, readShutdownSettings } from '../settings/process.js';
+import { readEnvoyHeapBytes, readEnvoyWorkers, readShutdownSettings } from '../settings/process.js';
 
 export interface SwapFlags extends Omit<Images, 'image'> {
   image?: string;
@@ -26,7 +26,8 @@ function readPodSettings(pod: PodSpec): PodSettings {
   const variables = (routerContainer(pod).env ?? []).map(({ name, value }) => [name, value] as const);
   const env = new Environment({ KUBERNETES_SERVICE_HOST: 'in-cluster', ...Object.fromEntries(variables) });
   const { delayMs, timeoutMs } = readShutdownSettings(env);
-  return { workers: readEnvoyWorkers(env), drainMs: delayMs + timeoutMs };
+  const heapMib = env.text('FISSION_ENVOY_HEAP_MIB') ? readEnvoyHeapBytes(env) / 2 ** 20 : undefined;
+  return { workers: readEnvoyWorkers(env), drainMs: delayMs + timeoutMs, heapMib };
 }
 
 function swapTo({ image, envoyImage }: Pick<SwapFlags, 'image' | 'envoyImage'>): Patch {
