@@ -13,11 +13,11 @@ local function load(version, shards)
   return { version = version, shards = shards, lengths = lengths }
 end
 
--- The directory is the metadata of the table that every request meets first. Its routes' name is its version.
+-- The directory is the metadata of the route that a request matches first. That route's name is its version.
 return function(handle, info, path)
   local version = info:routeName()
   if version ~= current.version then
-    local shards = handle:virtualHost():metadata():get("shards")
+    local shards = handle:route():metadata():get("shards")
     if not shards then
       return nil
     end

@@ -15,6 +15,10 @@ export function directoryResource(listener: ListenerName, directory: Map<string,
   const route: Route = {
     name: digest(JSON.stringify(shards), 16),
     match: { prefix: '' },
+    // Not the virtual host's: a script can read that once, and functions.lua must.
+    metadata: {
+      filter_metadata: { [FILTERS.route]: { fields: { shards: { structValue: textStruct(shards) } } } },
+    },
     direct_response: { status: 500 },
   };
   const withoutGunzip = (header: HeaderMatcher): Route => ({
@@ -27,9 +31,6 @@ export function directoryResource(listener: ListenerName, directory: Map<string,
   const host = {
     name: 'directory',
     domains: ['*'],
-    metadata: {
-      filter_metadata: { [FILTERS.route]: { fields: { shards: { structValue: textStruct(shards) } } } },
-    },
     routes: [...GUNZIP_EXEMPTIONS.map(withoutGunzip), route],
   };
   return {
