@@ -4,7 +4,7 @@ import type { Entry, ListenerName, Target, Verdict } from '../routing/model.js';
 import { Refusal } from '../routing/refusal.js';
 import type { RouteTable } from '../routing/route-table.js';
 import { literalPattern, patternsOf } from '../routing/template.js';
-import { filterInTurns } from './turns.js';
+import { filterInTurns } from '../turns.js';
 import { routeView, triggerView, type RouteView, type TriggerView } from './views.js';
 
 /** Thousands of hosts may share one path. */

@@ -10,7 +10,7 @@ import {
 } from './entries.js';
 import type { Entry, ListenerName, TableChanges, Verdict } from './model.js';
 import { MultiMap } from './multi-map.js';
-import { compareAge } from './precedence.js';
+import { compareAge, comparePrecedence } from './precedence.js';
 import { namedBy, Recorders } from './recorders.js';
 import { Refusal } from './refusal.js';
 import { Shards } from './shards.js';
@@ -42,6 +42,8 @@ function isRecorded({ target }: Entry): boolean {
 /** Both listeners' routes and each trigger's verdict. A change costs what it touches, not the table's size. */
 export class RouteTable {
   readonly recorders = new Recorders();
+  /** Grows whenever an entry changes. */
+  revision = 0;
   readonly #shards = { public: new Shards('public'), internal: new Shards('internal') };
   readonly #functions = new Map<Key, { fn: FissionFunction; entry: Entry }>();
   readonly #rows = new Map<Key, Row>();
@@ -100,6 +102,10 @@ export class RouteTable {
 
   /** The whole table in order of precedence. Each call sorts it anew. */
   entries(listener: ListenerName): Entry[] {
+    return this.unsortedEntries(listener).sort(comparePrecedence);
+  }
+
+  unsortedEntries(listener: ListenerName): Entry[] {
     return this.#shards[listener].entries();
   }
 
@@ -206,10 +212,9 @@ export class RouteTable {
     }
     this.#staleShapes.clear();
     this.#staleRows.clear();
-    return {
-      shards: { public: this.#shards.public.flush(), internal: this.#shards.internal.flush() },
-      verdicts,
-    };
+    const shards = { public: this.#shards.public.flush(), internal: this.#shards.internal.flush() };
+    if (shards.public.changed.length + shards.internal.changed.length > 0) this.revision++;
+    return { shards, verdicts };
   }
 
   /** `owners` remembers the oldest trigger of each shape, so that a crowded shape is searched once. */

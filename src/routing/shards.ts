@@ -95,8 +95,9 @@ export class Shards {
     return changes;
   }
 
+  /** In no particular order. */
   entries(): Entry[] {
-    return collectEntries(this.#root, () => true, []).sort(comparePrecedence);
+    return collectEntries(this.#root, () => true, []);
   }
 
   namesHolding(entry: Entry): string[] {

@@ -1,6 +1,6 @@
 /** Search and paging, so that a reply stays small however large the table is. */
 import { UserError } from '../errors.js';
-import { filterInTurns } from '../inspection/turns.js';
+import { filterInTurns } from '../turns.js';
 
 const PAGE_SIZE = 25;
 

@@ -3,7 +3,7 @@ import type { Activator } from '../activator/activator.js';
 import { BUCKETS_MS } from '../envoy/series.js';
 import type { Key } from '../fission/objects.js';
 import { Family, HistogramFamily, labelText, type Distribution } from './exposition.js';
-import { forEachInSlices } from './slices.js';
+import { forEachInTurns } from '../turns.js';
 import { functionLabels, type Subjects } from './subjects.js';
 
 type Waits = Record<'cold' | 'queued', Distribution>;
@@ -35,7 +35,7 @@ export class ActivationMetrics {
       'fission_envoy_queue_wait_seconds',
       'Time held, for a request that found no room.',
     );
-    await forEachInSlices(this.waits, ([key, waits]) => {
+    await forEachInTurns(this.waits, ([key, waits]) => {
       const fn = functions.get(key);
       if (!fn) return void this.waits.delete(key);
       if (waits.cold.counts.length > 0) cold.add(labelText(fn), waits.cold);
@@ -45,7 +45,7 @@ export class ActivationMetrics {
     const held = new Family('fission_envoy_held_requests', 'gauge', 'Requests that wait for a pod.');
     const running = new Family('fission_envoy_running_requests', 'gauge', "Requests on a function's pods.");
     const pods = new Family('fission_envoy_pods', 'gauge', 'Pods that the router knows, by state.');
-    await forEachInSlices(this.activator.view(), (pool) => {
+    await forEachInTurns(this.activator.view(), (pool) => {
       if (!functions.has(pool.fn.key)) return;
       const fn = functionLabels(pool.fn);
       held.add(labelText(fn), pool.waiting);

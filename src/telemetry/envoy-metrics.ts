@@ -2,7 +2,7 @@
 import { FUNCTION_STATS } from '../envoy/stats.js';
 import type { EnvoyStats } from './envoy-stats.js';
 import { Family, labelText } from './exposition.js';
-import { forEachInSlices } from './slices.js';
+import { forEachInTurns } from '../turns.js';
 import type { Subjects } from './subjects.js';
 
 const OF_A_FUNCTION = /^cluster\.function\.(.+)\.(\w+)$/;
@@ -29,7 +29,7 @@ async function byFunction(stats: EnvoyStats, { functions }: Subjects): Promise<F
     ]),
   );
   for (const values of [stats.totals, ...[...stats.current().values()].map(({ gauges }) => gauges)]) {
-    await forEachInSlices(values, ([name, value]) => {
+    await forEachInTurns(values, ([name, value]) => {
       const [, key, stat = ''] = OF_A_FUNCTION.exec(name) ?? [];
       if (!key) return;
       const fn = functions.get(key);

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Server, ServerReadableStream } from '@grpc/grpc-js';
 import { decode, serviceDefinition, type Decoded } from '../xds/protobuf.js';
-import { forEachInSlices } from './slices.js';
+import { forEachInTurns } from '../turns.js';
 
 /** An Envoy that returns within this time is not counted a second time. */
 const REMEMBER_MS = 3_600_000;
@@ -73,7 +73,7 @@ export class EnvoyStats extends EventEmitter<{ report: [] }> {
 
   private async take(envoy: string, stream: Stream, flush: Flush): Promise<void> {
     const [counters, gauges] = [new Map<string, number>(), new Map<string, number>()];
-    await forEachInSlices(flush.envoy_metrics, (bytes) => {
+    await forEachInTurns(flush.envoy_metrics, (bytes) => {
       const { name, metric } = decode('envoy.service.metrics.v3.MetricFamily', bytes);
       if (metric[0]?.counter) counters.set(name, metric[0].counter.value);
       else if (metric[0]?.gauge) gauges.set(name, metric[0].gauge.value);
@@ -85,7 +85,7 @@ export class EnvoyStats extends EventEmitter<{ report: [] }> {
     clearTimeout(last?.forget);
     this.reporters.set(envoy, { counters, gauges, stream });
     const growth: [string, number][] = [];
-    await forEachInSlices(counters, ([name, value]) => {
+    await forEachInTurns(counters, ([name, value]) => {
       const before = earlier?.get(name) ?? 0;
       if (value !== before) growth.push([name, value > before ? value - before : value]);
     });

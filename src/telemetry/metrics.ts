@@ -11,9 +11,9 @@ import { envoyMetrics } from './envoy-metrics.js';
 import { EnvoyStats } from './envoy-stats.js';
 import { recordMetrics } from './record-metrics.js';
 import { requestMetrics } from './request-metrics.js';
-import { subjectsOf } from './subjects.js';
+import { subjectsOf, type Subjects } from './subjects.js';
 
-const CHUNK_LENGTH = 64 * 1024;
+const CHUNK_LENGTH = 32 * 1024;
 
 /** All that a scrape gets. */
 export class Metrics {
@@ -21,6 +21,7 @@ export class Metrics {
   private readonly registry: Registry;
   private readonly activation: ActivationMetrics;
   private readonly caughtUp: Promise<void>;
+  private known?: { revision: number; subjects: Promise<Subjects> };
 
   constructor(
     private readonly plane: ControlPlane,
@@ -35,7 +36,7 @@ export class Metrics {
   /** In chunks, between which the event loop turns. */
   async *text(): AsyncIterable<string> {
     await this.caughtUp;
-    const subjects = await subjectsOf(this.plane.table);
+    const subjects = await this.subjects();
     const families = [
       ...(await requestMetrics(this.stats, subjects)),
       ...(await envoyMetrics(this.stats, subjects)),
@@ -53,6 +54,13 @@ export class Metrics {
       }
     }
     yield chunk;
+  }
+
+  private subjects(): Promise<Subjects> {
+    const { table } = this.plane;
+    if (this.known?.revision !== table.revision)
+      this.known = { revision: table.revision, subjects: subjectsOf(table) };
+    return this.known.subjects;
   }
 
   /** After a restart the counts are with the Envoys, and a sum over only some of them would look like a reset. */

@@ -2,7 +2,7 @@
 import { parseSeries } from '../envoy/series.js';
 import type { EnvoyStats } from './envoy-stats.js';
 import { Family, HistogramFamily, labelText, type Distribution } from './exposition.js';
-import { forEachInSlices } from './slices.js';
+import { forEachInTurns } from '../turns.js';
 import type { Subjects } from './subjects.js';
 
 const TOTAL = /^fission\.(requests|headers_us|end_ms)\.of\.(\d+_[hx].+?)(?:\.headers\.(\w+)\.end\.(\d+))?$/;
@@ -37,7 +37,7 @@ async function talliesOf(stats: EnvoyStats): Promise<Map<string, Tally>> {
   const tallies = new Map<string, Tally>();
   const values = [...stats.totals.values()];
   let at = 0;
-  await forEachInSlices([...stats.totals.keys()], (name) => {
+  await forEachInTurns([...stats.totals.keys()], (name) => {
     const value = values[at++] ?? 0;
     const [, stat, key, headers, end] = TOTAL.exec(name) ?? [];
     if (!key) return;
@@ -74,7 +74,7 @@ async function finished(
   const requests = new Family('http_requests_total', 'counter', 'Requests on the public listener.');
   const duration = new HistogramFamily('http_requests_duration_seconds', "Time to a request's end.");
 
-  await forEachInSlices(await talliesOf(stats), ([key, { statNames, count, toHeaders, toEnd }]) => {
+  await forEachInTurns(await talliesOf(stats), ([key, { statNames, count, toHeaders, toEnd }]) => {
     const status = Number.parseInt(key);
     const { inHttpMetrics, route, method, functionKey } = parseSeries(key.slice(key.indexOf('_') + 1));
     const [paths, fn] = [routes.get(route), functions.get(functionKey)];
@@ -104,7 +104,7 @@ async function finished(
 async function inFlight(stats: EnvoyStats, { routes }: Subjects): Promise<Family> {
   const family = new Family('http_requests_in_flight', 'gauge', 'Requests under way on the public listener.');
   for (const { counters } of stats.current().values()) {
-    await forEachInSlices(counters, ([name, begun]) => {
+    await forEachInTurns(counters, ([name, begun]) => {
       if (!name.startsWith(BEGUN)) return;
       const flight = name.slice(BEGUN.length);
       const { route, method } = parseSeries(flight);

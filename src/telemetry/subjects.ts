@@ -2,7 +2,7 @@ import { FIXED_ROUTES, routeId, routePaths, type RoutePaths } from '../envoy/ser
 import type { Key } from '../fission/objects.js';
 import type { Entry } from '../routing/model.js';
 import type { RouteTable } from '../routing/route-table.js';
-import { forEachInSlices } from './slices.js';
+import { forEachInTurns } from '../turns.js';
 
 /** The routes and functions that exist. A series is served for as long as its own do. */
 export interface Subjects {
@@ -25,7 +25,7 @@ export async function subjectsOf(table: RouteTable): Promise<Subjects> {
   const functions: Subjects['functions'] = new Map();
   const triggers = new Set<Key>();
   for (const listener of ['public', 'internal'] as const) {
-    await forEachInSlices(table.entries(listener), (entry) => {
+    await forEachInTurns(table.unsortedEntries(listener), (entry) => {
       const { target } = entry;
       if (target.kind === 'function') return void functions.set(target.fn.key, functionLabels(target.fn));
       if (target.kind === 'trigger') triggers.add(target.trigger.key);

@@ -32,8 +32,10 @@ export async function watchedSpecs(t, files = {}, prepare = undefined) {
 
   const state = { triggers: new Map(), functions: new Map(), problems: new Map() };
   const history = [];
+  const batchSizes = [];
   const source = new SpecSource(folder, capturedLog().log);
   await source.start((changes) => {
+    if (changes.triggers.size > 0) batchSizes.push(changes.triggers.size);
     for (const [key, trigger] of changes.triggers) history.push(`${key} ${trigger?.path ?? 'deleted'}`);
     for (const [batch, map] of Object.entries(state))
       for (const [key, value] of changes[batch]) {
@@ -54,6 +56,7 @@ export async function watchedSpecs(t, files = {}, prepare = undefined) {
     problems,
     /** The trigger changes since the first batch. */
     history,
+    batchSizes,
     serves: (...wanted) => until(() => paths().join() === wanted.join()),
     /** Has a trigger come and go: whatever was due to be deleted before it then has been. */
     async settle() {

@@ -15,6 +15,21 @@ describe('a watched spec folder', { concurrency: 4 }, () => {
     assert.equal(specs.triggers.get('default/a').origin.line, 2);
   });
 
+  test('hands many new objects over file by file, but many edits at once', async (t) => {
+    const specs = await watchedSpecs(t);
+    for (const [version, batchSizes] of [
+      ['v1', [100, 100]],
+      ['v2', [200]],
+    ]) {
+      for (const file of ['a', 'b']) {
+        const names = Array.from({ length: 100 }, (_, index) => `${file}${index}`);
+        specs.write(`${file}.yaml`, names.map((name) => triggerYaml(name, `/${version}/${name}`)).join(''));
+      }
+      await until(() => specs.paths().filter((path) => path.includes(version)).length === 200);
+      assert.deepEqual(specs.batchSizes.splice(0), batchSizes);
+    }
+  });
+
   test('follows a file that is replaced by rename, time after time', async (t) => {
     const specs = await watchedSpecs(t, { 'a.yaml': A });
     for (const url of ['/1', '/2']) {

@@ -18,6 +18,10 @@ import { Catalog, type CatalogListener } from './catalog.js';
 import { SLICE_SELECTOR } from './slices.js';
 import type { Tenancy } from './tenancy.js';
 
+/** Envoy takes longer over a batch than we do, on the thread that also adds a cold start's cluster. */
+const REST_FACTOR = 8;
+const LONGEST_REST_MS = 100;
+
 export interface KubernetesSourceOptions extends Omit<CatalogListener, 'onChange'> {
   tenancy: Tenancy;
   watchSlices: boolean;
@@ -34,7 +38,8 @@ export class KubernetesSource implements Source {
   private readonly catalog: Catalog;
   /** Set from the first batch until `stop`. */
   private onChanges?: (changes: Changes) => void;
-  private flushing?: NodeJS.Immediate;
+  private flushing = false;
+  private restsUntil = 0;
 
   constructor(
     private readonly watches: Watches,
@@ -141,12 +146,19 @@ export class KubernetesSource implements Source {
     seen.clear();
   }
 
-  /** Events that arrive together leave as one batch. */
+  /** Events that arrive together leave as one batch. A rest after each lets a flood of them form larger ones. */
   private flushSoon(): void {
-    if (!this.onChanges) return;
-    this.flushing ??= setImmediate(() => {
-      this.flushing = undefined;
+    if (!this.onChanges || this.flushing) return;
+    this.flushing = true;
+    const flush = (): void => {
+      const began = performance.now();
+      this.flushing = false;
       this.onChanges?.(this.catalog.takeChanges());
-    });
+      const ended = performance.now();
+      this.restsUntil = ended + Math.min((ended - began) * REST_FACTOR, LONGEST_REST_MS);
+    };
+    const restMs = this.restsUntil - performance.now();
+    if (restMs > 0) setTimeout(flush, restMs);
+    else setImmediate(flush);
   }
 }

@@ -36,6 +36,7 @@ export class Catalog {
   private readonly deadlines = new Map<Entry, number>();
   private readonly problems = new Map<string, Problem[]>();
   private changes = noChanges();
+  private altered = false;
 
   /** `undefined` stands for a deleted file. */
   setFile(file: string, contents: FileContents | undefined, now: number): void {
@@ -97,7 +98,13 @@ export class Catalog {
   takeChanges(): Changes {
     const { changes } = this;
     this.changes = noChanges();
+    this.altered = false;
     return changes;
+  }
+
+  /** How many objects are new since `takeChanges`, or 0 if any that was served has changed as well. */
+  get pureAdditions(): number {
+    return this.altered ? 0 : this.changes.triggers.size + this.changes.functions.size;
   }
 
   private entryFor({ kind, key, subject }: SpecObject): Entry {
@@ -117,6 +124,7 @@ export class Catalog {
       Object.assign(served.origin, first.origin);
       served.value = value ?? served.value;
     } else if (value) {
+      this.altered ||= served !== undefined;
       entry.served = { value, origin: { ...first.origin } };
       this.report(entry, { ...value, origin: entry.served.origin });
     }

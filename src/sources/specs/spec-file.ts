@@ -1,5 +1,5 @@
-import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import type { Origin, Problem } from '../../fission/objects.js';
+import { forEachInTurns } from '../../turns.js';
 import { readText } from './read-text.js';
 import {
   parseSpecDocument,
@@ -8,9 +8,6 @@ import {
   type SpecObject,
 } from './spec-document.js';
 import { Unreadable } from './yaml-document.js';
-
-/** Cold starts share this thread, so a long parse lets them in this often. */
-const SLICE_MS = 5;
 
 /**
  * A `---` with its directives, or a `...`. YAML allows these markers at the start of
@@ -72,21 +69,16 @@ export class SpecFile {
     const earlier = this.parsed;
     this.parsed = new Map();
     let linesAbove = 0;
-    let yieldAt = performance.now() + SLICE_MS;
-    for (const part of splitDocuments(text)) {
-      let document = earlier.get(part);
-      if (!document) {
-        // Parse a copy: strings cut from `part` would keep this version of the whole file in memory.
-        document = { ...parseSpecDocument(Buffer.from(part).toString()), lines: countLines(part) };
-        if (performance.now() > yieldAt) {
-          await yieldToEvents();
-          yieldAt = performance.now() + SLICE_MS;
-        }
-      }
+    await forEachInTurns(splitDocuments(text), (part) => {
+      // Parse a copy: strings cut from `part` would keep this version of the whole file in memory.
+      const document = earlier.get(part) ?? {
+        ...parseSpecDocument(Buffer.from(part).toString()),
+        lines: countLines(part),
+      };
       this.parsed.set(part, document);
       this.add(document, linesAbove, contents);
       linesAbove += document.lines;
-    }
+    });
   }
 
   private add(document: SpecDocument, linesAbove: number, contents: FileContents): void {

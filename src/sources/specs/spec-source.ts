@@ -11,6 +11,8 @@ import { SpecFile } from './spec-file.js';
 
 /** Lets the few system calls of one save finish. */
 const SETTLE_MS = 1;
+/** Many new objects are handed over in parts, between which cold starts go on. Edits stay together. */
+const ADDITIONS_AT_ONCE = 100;
 
 function unlistable(folder: string, reason: string): Problem {
   return {
@@ -52,7 +54,7 @@ export class SpecSource implements Source {
     }
     this.onChanges = onChanges;
     this.watcher = new FolderWatcher(this.folder, () => this.requestPass(), this.log);
-    const first = this.readChangedFiles().then(() => this.onChanges?.(this.catalog.takeChanges()));
+    const first = this.readChangedFiles(Infinity).then(() => this.onChanges?.(this.catalog.takeChanges()));
     this.passes = first.catch(() => this.close());
     await first;
   }
@@ -83,7 +85,7 @@ export class SpecSource implements Source {
     this.passIsWaiting = false;
     // A deadline that falls during a long read must wait for the events that came meanwhile.
     const startedAt = performance.now();
-    await this.readChangedFiles();
+    await this.readChangedFiles(ADDITIONS_AT_ONCE);
     if (!this.onChanges) return;
     clearTimeout(this.deletionTimer);
     const due = this.folderIsAway ? undefined : this.catalog.expire(startedAt);
@@ -93,7 +95,7 @@ export class SpecSource implements Source {
     if (Object.values(changes).some((batch: Map<string, unknown>) => batch.size > 0)) this.onChanges(changes);
   }
 
-  private async readChangedFiles(): Promise<void> {
+  private async readChangedFiles(additionsAtOnce: number): Promise<void> {
     if (!this.watcher) return;
     const { files, folders } = this.watcher.scan();
     for (const [folder, reason] of folders)
@@ -108,6 +110,7 @@ export class SpecSource implements Source {
       if (contents) this.files.set(name, file);
       else this.files.delete(name);
       this.catalog.setFile(name, contents, performance.now());
+      if (this.catalog.pureAdditions >= additionsAtOnce) this.onChanges?.(this.catalog.takeChanges());
       await yieldToEvents();
     }
   }
