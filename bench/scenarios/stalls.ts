@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { times } from '../../test/support/client.js';
 import { routeOf, served, type Route } from '../objects.js';
-import { row, type Row } from '../report.js';
+import { row } from '../report.js';
 import type { Rig } from '../rig.js';
-import { takeTurns } from '../rounds.js';
+import { alternate } from '../rounds.js';
 import type { Running } from '../running.js';
 import type { Scenario } from '../scenario.js';
 import { median, p99 } from '../statistics.js';
@@ -42,25 +42,23 @@ async function applyInBulk(rig: Rig, router: Running) {
 async function measureStalls(rig: Rig, kind: 'kubernetes' | 'specs') {
   const { source, routes, sample } = await rig.table(kind, tableSize(rig));
   const cold = routes.filter((route) => !sample.includes(route));
-  const routers = await rig.enterAll(kind === 'kubernetes' ? rig.routers : [rig.ours], source, sample);
+  const router = await rig.enter(rig.ours, source, sample);
   const ms = rig.settings.seconds * 1000;
-  const phases: Record<string, (router: Running) => Promise<unknown>> = {
-    quiet: () => sleep(ms),
-    scrapes: (router) => router.scrapeUntil(AbortSignal.timeout(ms), 250),
-    'bulk apply': (router) => applyInBulk(rig, router),
-  };
-  const rows: Row[] = [];
-  for (const [phase, work] of Object.entries(phases)) {
-    const results = await takeTurns(rig, routers, (router) =>
-      coldStartsDuring(rig, router, cold, work(router)),
-    );
-    const label = `${kind === 'specs' ? 'Spec files' : 'Kubernetes'}, ${phase}`;
-    rows.push(
-      row(`${label}, p50, ms`, results, 'p50', ['ours', 'Fission']),
-      row(`${label}, p99, ms`, results, 'p99', ['ours', 'Fission']),
-    );
-  }
-  return rows;
+  const phases = [
+    { name: 'quiet', work: () => sleep(ms) },
+    { name: 'scrapes', work: () => router.scrapeUntil(AbortSignal.timeout(ms), 250) },
+    { name: 'bulk apply', work: () => applyInBulk(rig, router) },
+  ].filter(({ name }) => name !== 'scrapes' || kind === 'kubernetes');
+  const results = await alternate(rig.settings.rounds, phases, async ({ work }) => {
+    await router.thaw();
+    return coldStartsDuring(rig, router, cold, work());
+  });
+  await router.stop();
+  const label = kind === 'specs' ? 'Spec files' : 'Kubernetes';
+  return [
+    row(`${label}, p99, ms`, results, 'p99', ['scrapes', 'quiet'], ['bulk apply', 'quiet']),
+    row(`${label}, p50, ms`, results, 'p50'),
+  ];
 }
 
 export const stalls: Scenario = {
