@@ -7,7 +7,7 @@ import type { Route } from './objects.js';
 import { cpuMs, familyOf, kill, launch, rssMiB } from './processes.js';
 import type { Source } from './sources.js';
 
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 600_000;
 const QUIET = { windowMs: 400, cpuMs: 20 };
 
 /** A contestant's processes. For ours, every figure covers the control plane and Envoy together. */
