@@ -54,7 +54,7 @@ export class SpecSource implements Source {
     }
     this.onChanges = onChanges;
     this.watcher = new FolderWatcher(this.folder, () => this.requestPass(), this.log);
-    const first = this.readChangedFiles(Infinity).then(() => this.onChanges?.(this.catalog.takeChanges()));
+    const first = this.readChangedFiles(Infinity).then(() => this.handOver());
     this.passes = first.catch(() => this.close());
     await first;
   }
@@ -68,6 +68,10 @@ export class SpecSource implements Source {
     this.watcher?.close();
     clearTimeout(this.deletionTimer);
     this.watcher = this.onChanges = undefined;
+  }
+
+  private handOver(): void {
+    this.onChanges?.(this.catalog.takeChanges());
   }
 
   private requestPass(): void {
@@ -110,7 +114,7 @@ export class SpecSource implements Source {
       if (contents) this.files.set(name, file);
       else this.files.delete(name);
       this.catalog.setFile(name, contents, performance.now());
-      if (this.catalog.pureAdditions >= additionsAtOnce) this.onChanges?.(this.catalog.takeChanges());
+      if (this.catalog.pureAdditions >= additionsAtOnce) this.handOver();
       await yieldToEvents();
     }
   }
