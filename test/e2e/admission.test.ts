@@ -80,7 +80,8 @@ test('steady callers never share a pod whose cap is 1', async () => {
   await until(() => load.count() > 2000, { timeoutMs: 60_000 });
   assert.deepEqual(Object.keys(await load.stop()), ['200']);
   assert.equal(peakOf('busy'), 1);
-  assert.ok(executor.podsOf('busy').length <= 20, `${executor.podsOf('busy').length} pods`);
+  // A late load report can count a caller twice: on the pod that it has just left, and in the queue.
+  assert.ok(executor.podsOf('busy').length <= 2 * 20, `${executor.podsOf('busy').length} pods`);
 });
 
 test('while the first pod is slow to come, the others are asked for too', async () => {
