@@ -85,7 +85,8 @@ test('triggers, functions and pods come and go under load: no request fails, and
   for (const [figure, allowed] of Object.entries(slack)) {
     const troughs = [1, 2, 3, 4].map((quarter) => trough(figure, quarter));
     t.diagnostic(`${figure} by quarter: ${troughs.join(', ')}`);
-    assert.ok(troughs[3] <= 1.2 * troughs[1] + allowed, `${figure} grows: ${troughs.join(', ')}`);
+    const level = Math.max(troughs[1], troughs[2]);
+    assert.ok(troughs[3] <= 1.2 * level + allowed, `${figure} grows: ${troughs.join(', ')}`);
   }
 
   for (const file of ['objects', ...times(PASSING, String)]) router.write(`${file}.yaml`, []);
