@@ -5,22 +5,26 @@ import { accessLog } from './access-log.js';
 import { recordingLog, type RecordingSettings } from './recording.js';
 import { requestCounters } from './request-counters.js';
 import { routeId } from './series.js';
-import type { Collector } from './tracing.js';
+import type { TracingSettings } from './tracing.js';
 
 export interface ObservationSettings {
   accessLog: boolean;
-  /** Gets the access log too. */
-  logCollector?: Collector;
+  /** Whether the collector of traces gets the access log too. */
+  exportsLog: boolean;
 }
 
 export function observation(
   listener: ListenerName,
-  { observation: settings, recording }: { observation: ObservationSettings; recording?: RecordingSettings },
+  {
+    observation: settings,
+    tracing,
+    recording,
+  }: { observation: ObservationSettings; tracing: TracingSettings; recording?: RecordingSettings },
 ): HttpConnectionManager {
   return {
     access_log: [
       ...requestCounters(listener),
-      ...(settings.accessLog ? accessLog(settings.logCollector) : []),
+      ...(settings.accessLog ? accessLog(settings.exportsLog ? tracing.collector : undefined) : []),
       ...(recording && listener === 'public' ? [recordingLog()] : []),
     ],
   };

@@ -180,6 +180,8 @@ test('translate shows no secret, in any spelling', async (t) => {
     ...SECRETS,
     OTEL_EXPORTER_OTLP_ENDPOINT: 'http://127.0.0.1:1',
     OTEL_EXPORTER_OTLP_HEADERS: `x-collector-token=${token}`,
+    DISPLAY_ACCESS_LOG: 'true',
+    OTEL_LOGS_ENABLED: 'true',
   });
   assert.equal(code, 0);
   assert.match(stdout, /jwt_authn/);

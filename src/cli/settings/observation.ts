@@ -1,10 +1,9 @@
 import type { ObservationSettings } from '../../envoy/observation.js';
 import type { Environment } from './environment.js';
-import { readTracingSettings } from './tracing.js';
 
 export function readObservationSettings(env: Environment): ObservationSettings {
   return {
     accessLog: env.flag('DISPLAY_ACCESS_LOG', false),
-    logCollector: env.flag('OTEL_LOGS_ENABLED', false) ? readTracingSettings(env).collector : undefined,
+    exportsLog: env.flag('OTEL_LOGS_ENABLED', false),
   };
 }
