@@ -48,11 +48,10 @@ test('10,000 callers who give up while held leave nothing behind, and one who st
 
   // Were any still in the queue, it would be woken now and never end, and so take room from these.
   const replies = times(100, () => router.get('/abandoned?hold'));
-  const pods = await until(() => executor.podsOf('abandoned'));
   await until(() => executor.podsOf('abandoned').reduce((sum, { held }) => sum + held.length, 0) === 100);
   for (const pod of executor.podsOf('abandoned')) pod.release();
   await Promise.all(replies);
-  assert.equal(pods.flatMap(({ requests }) => requests).length, 101);
+  assert.equal(executor.podsOf('abandoned').flatMap(({ requests }) => requests).length, 101);
   await until(() => executor.slotsTaken('abandoned') === 0);
   await until(
     async () => (await router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_active$')) === 0,
