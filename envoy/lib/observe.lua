@@ -1,5 +1,6 @@
 -- Labels a request for Envoy's counters and access log. src/envoy/series.ts describes the label, and reads it.
 local memo = require("lib.memo")
+local paths = require("lib.paths")
 local settings = require("settings")
 
 local observe = {}
@@ -15,11 +16,7 @@ end
 
 local NOT_FOUND, NOT_ALLOWED = "not-found___", "not-allowed_"
 
-local unescaped = memo(function(text)
-  return (text:gsub("%%(%x%x)", function(hex)
-    return string.char(tonumber(hex, 16))
-  end))
-end)
+local unescaped = memo(paths.unescape)
 
 -- A place to keep each counter, since asking Envoy for it costs more than the count.
 local begun = memo(function()

@@ -32,7 +32,7 @@ local function as_text(run)
   return character .. run:sub(#character + 1):gsub(".", stand_in)
 end
 
-local function unescape(text)
+function paths.unescape(text)
   return (text:gsub("%%(%x%x)", function(hex)
     return string.char(tonumber(hex, 16))
   end))
@@ -61,7 +61,7 @@ function paths.for_matching(path)
   if path:gsub("%%%x%x", ""):find("%", 1, true) then
     return nil
   end
-  local bytes = settings.use_encoded_path and path or unescape(path)
+  local bytes = settings.use_encoded_path and path or paths.unescape(path)
   return (bytes:gsub("[%z\r\n\128-\255][\128-\191]*", as_text))
 end
 
@@ -77,7 +77,7 @@ function paths.for_full_url(path)
   if paths.is_plain((path:gsub("%%", ""))) then
     return path
   end
-  return (unescape(path):gsub("[^%w/_.~$&+,;=:@-]", escape))
+  return (paths.unescape(path):gsub("[^%w/_.~$&+,;=:@-]", escape))
 end
 
 function paths.count_slashes(text)

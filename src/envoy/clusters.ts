@@ -8,17 +8,15 @@ import type { Cluster } from '../generated/envoy/config/cluster/v3/Cluster.js';
 import type { ClusterLoadAssignment } from '../generated/envoy/config/endpoint/v3/ClusterLoadAssignment.js';
 import type { LbEndpoint } from '../generated/envoy/config/endpoint/v3/LbEndpoint.js';
 import { formatHostPort, parseHostPort } from '../host-port.js';
-import { pack } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { HTTP1 } from './http.js';
 import { HEADER_LIMITS } from './limits.js';
 import { HOLDING_LISTENER } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
-import { duration, FROM_ADS, socketAddress, textStruct } from './values.js';
+import { duration, FROM_ADS, httpOptions, socketAddress, textStruct } from './values.js';
 
 /** Node's HTTP server closes an idle connection after 5 s, and a request sent just then would be lost. */
 const IDLE_CONNECTION_MS = 4000;
-const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
 const UNLIMITED = { value: 2 ** 32 - 1 };
 
 /** Admission and the activator set the limits. Envoy's defaults would refuse the 1,025th request. */
@@ -65,7 +63,7 @@ function assignment(name: string, slot: string, upstreams: Upstream[]): ClusterL
 }
 
 function httpCluster(name: string, timeoutSeconds: number, reuseConnections: boolean): Cluster {
-  const options = pack(HTTP_OPTIONS, {
+  const options = httpOptions({
     explicit_http_config: { http_protocol_options: HTTP1 },
     common_http_protocol_options: {
       idle_timeout: duration(IDLE_CONNECTION_MS),
@@ -79,7 +77,7 @@ function httpCluster(name: string, timeoutSeconds: number, reuseConnections: boo
   return {
     name,
     circuit_breakers: NO_CIRCUIT_BREAKERS,
-    typed_extension_protocol_options: { [HTTP_OPTIONS]: options },
+    typed_extension_protocol_options: options,
   };
 }
 

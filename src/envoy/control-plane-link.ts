@@ -2,7 +2,6 @@
 import { isIP } from 'node:net';
 import type { Cluster } from '../generated/envoy/config/cluster/v3/Cluster.js';
 import type { TransportSocket } from '../generated/envoy/config/core/v3/TransportSocket.js';
-import type { ClusterLoadAssignment } from '../generated/envoy/config/endpoint/v3/ClusterLoadAssignment.js';
 import type { SdsSecretConfig } from '../generated/envoy/extensions/transport_sockets/tls/v3/SdsSecretConfig.js';
 import type { Secret } from '../generated/envoy/extensions/transport_sockets/tls/v3/Secret.js';
 import type { HostPort } from '../host-port.js';
@@ -11,7 +10,7 @@ import { encode, pack, toJson } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { NO_CIRCUIT_BREAKERS } from './clusters.js';
 import { CONTROL_PLANE_CLUSTER, REPLICA_CLUSTER } from './names.js';
-import { duration, extension, FROM_ADS, socketAddress } from './values.js';
+import { duration, extension, FROM_ADS, httpOptions, singleEndpoint } from './values.js';
 
 export interface Link {
   address: HostPort;
@@ -23,7 +22,6 @@ export interface Link {
 
 type LinkTls = NonNullable<Link['tls']>;
 
-const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
 const DISCOVERY_RESPONSE = 'envoy.service.discovery.v3.DiscoveryResponse';
 
 const secretPath = ({ secretsPrefix }: LinkTls, name: string): string => `${secretsPrefix}.${name}.json`;
@@ -74,13 +72,6 @@ function mutualTls(tls: LinkTls): TransportSocket {
   );
 }
 
-function assignment(name: string, address: HostPort): ClusterLoadAssignment {
-  return {
-    cluster_name: name,
-    endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }],
-  };
-}
-
 /**
  * Configuration, load reports and stats share one connection, and so one replica: hence a logical host.
  * Workers make connections of their own, so for them that replica gives its address; see `replicaResource`.
@@ -91,17 +82,15 @@ export function controlPlaneClusters({ address, replicated, tls }: Link): Cluste
     connect_timeout: duration(1000),
     circuit_breakers: NO_CIRCUIT_BREAKERS,
     transport_socket: tls && mutualTls(tls),
-    typed_extension_protocol_options: {
-      [HTTP_OPTIONS]: pack(HTTP_OPTIONS, {
-        explicit_http_config: { http2_protocol_options: { connection_keepalive } },
-      }),
-    },
+    typed_extension_protocol_options: httpOptions({
+      explicit_http_config: { http2_protocol_options: { connection_keepalive } },
+    }),
   };
   const direct = (name: string): Cluster => ({
     ...common,
     name,
     ...(!isIP(address.host) && { type: 'LOGICAL_DNS', dns_lookup_family: 'V4_PREFERRED' }),
-    load_assignment: assignment(name, address),
+    load_assignment: singleEndpoint(name, address),
   });
   const told: Cluster = {
     ...common,
@@ -114,5 +103,5 @@ export function controlPlaneClusters({ address, replicated, tls }: Link): Cluste
 
 /** Only the replica that configures an Envoy can wake its requests. `address` is that replica's own. */
 export function replicaResource(address: HostPort): Resource {
-  return createResource('endpoints', REPLICA_CLUSTER, assignment(REPLICA_CLUSTER, address));
+  return createResource('endpoints', REPLICA_CLUSTER, singleEndpoint(REPLICA_CLUSTER, address));
 }

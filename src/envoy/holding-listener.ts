@@ -50,11 +50,6 @@ function ticketFilters(): HttpFilter[] {
         request_mutations: [{ remove: HEADERS.ticket }, { append: setHeader(HEADERS.ticket, ticket) }],
       },
     }),
-    extension(
-      'envoy.filters.http.upstream_codec',
-      'envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec',
-      {},
-    ),
   ];
 }
 

@@ -30,11 +30,17 @@ const SERVER_HTTP1: Http1ProtocolOptions = {
   ignore_http_11_upgrade: [{ safe_regex: { regex: `(?i)${anyBut('websocket')}` } }],
 };
 
-export function routerFilter(upstream_http_filters: HttpFilter[] = []): HttpFilter {
+export function routerFilter(upstreamFilters: HttpFilter[]): HttpFilter {
+  // Envoy adds the codec by itself only when there is no other upstream filter.
+  const codec = extension(
+    'envoy.filters.http.upstream_codec',
+    'envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec',
+    {},
+  );
   return extension('envoy.filters.http.router', 'envoy.extensions.filters.http.router.v3.Router', {
     suppress_envoy_headers: true,
     dynamic_stats: { value: false },
-    upstream_http_filters,
+    upstream_http_filters: upstreamFilters.length > 0 ? [...upstreamFilters, codec] : [],
   });
 }
 

@@ -2,6 +2,7 @@
 import { digest } from '../digest.js';
 import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost.js';
 import type { Entry, ListenerName, Shard } from '../routing/model.js';
+import { reaches } from '../routing/shards.js';
 import { encodeWithoutEnums, typeUrl } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { entryRecord } from './entry-record.js';
@@ -34,8 +35,7 @@ function branchesOf({
     const next = literalPrefix.codePointAt(prefix.length);
     return next === undefined ? prefix : prefix + String.fromCodePoint(next);
   };
-  const isWide = (entry: Entry): boolean =>
-    branchOf(entry) === prefix && (entry.pattern.kind === 'subtree' || !!entry.pattern.template);
+  const isWide = (entry: Entry): boolean => branchOf(entry) === prefix && reaches(entry);
   if (entries.length <= SHORT_LIST || entries.filter(isWide).length > MOST_COPIED) return undefined;
   const branches = new Map(
     entries

@@ -12,12 +12,11 @@ import type { ListenerName } from '../routing/model.js';
 import { pack } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import type { DataPlaneSettings } from './settings.js';
-import { extension, setHeader, socketAddress } from './values.js';
+import { extension, httpOptions, setHeader, singleEndpoint } from './values.js';
 
 export const COLLECTOR_CLUSTER = 'otlp-collector';
 export const SERVICE_NAME = 'Fission-Router';
 
-const HTTP_OPTIONS = 'envoy.extensions.upstreams.http.v3.HttpProtocolOptions';
 const SPAN_NAMES: Record<ListenerName, string> = {
   public: 'fission-router',
   internal: 'fission-router-internal',
@@ -77,13 +76,8 @@ export function collectorResources({ collector }: TracingSettings): Resource[] {
       dns_lookup_family: 'V4_PREFERRED',
       // A cluster that waited for DNS would hold back every CDS ACK, and so every cold start.
       wait_for_warm_on_init: { value: false },
-      load_assignment: {
-        cluster_name: COLLECTOR_CLUSTER,
-        endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(address) } }] }],
-      },
-      typed_extension_protocol_options: {
-        [HTTP_OPTIONS]: pack(HTTP_OPTIONS, { explicit_http_config: { http2_protocol_options: {} } }),
-      },
+      load_assignment: singleEndpoint(COLLECTOR_CLUSTER, address),
+      typed_extension_protocol_options: httpOptions({ explicit_http_config: { http2_protocol_options: {} } }),
       transport_socket: trustedAuthorities === undefined ? undefined : tls(address.host, trustedAuthorities),
     }),
   ];
@@ -146,11 +140,6 @@ export function tracingUpstreamFilters({ collector }: TracingSettings): HttpFilt
     extension('fission.tracestate', 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {
       mutations: { request_mutations: [...move('tracestate', aside), ...move(aside, 'tracestate')] },
     }),
-    extension(
-      'envoy.filters.http.upstream_codec',
-      'envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec',
-      {},
-    ),
   ];
 }
 

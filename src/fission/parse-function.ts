@@ -2,7 +2,9 @@ import { z } from 'zod';
 import type { FissionFunction } from './objects.js';
 import { count, flag, identityOf, mapping, metadata, optional, parseWith, type Parsed } from './schema.js';
 
-const STRICT_ANNOTATION = 'fission.io/concurrency-enforcement';
+export function isStrict(annotations: Record<string, unknown> | undefined): boolean {
+  return annotations?.['fission.io/concurrency-enforcement'] === 'strict';
+}
 
 /** Fission reads 0 as "use the default". */
 const setting = optional(count).transform((value) => (value === 0 ? undefined : value));
@@ -63,7 +65,7 @@ export function parseFunction(object: unknown): Parsed<FissionFunction> {
       requestsPerPod: spec?.requestsPerPod ?? 1,
       concurrency: spec?.concurrency ?? 500,
       onceOnly: spec?.onceOnly ?? false,
-      strict: metadata.annotations?.[STRICT_ANNOTATION] === 'strict',
+      strict: isStrict(metadata.annotations),
       timeoutSeconds: spec?.functionTimeout ?? 60,
       coldStartSeconds: spec?.functionTimeout ?? specializationSeconds,
       specializationSeconds,

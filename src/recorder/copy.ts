@@ -3,7 +3,8 @@ import { COPY_METADATA } from '../envoy/recording.js';
 import { isRecordId } from '../fission/record-keys.js';
 import { formatHostPort } from '../host-port.js';
 import type { Decoded } from '../xds/protobuf.js';
-import { headerName, type RequestRecord } from './record.js';
+import { headerName } from '../header-name.js';
+import type { RequestRecord } from './record.js';
 
 export type LogEntry = Decoded<'envoy.data.accesslog.v3.HTTPAccessLogEntry'>;
 

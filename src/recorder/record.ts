@@ -73,8 +73,3 @@ export function sizeOf({ body, target, headers }: RequestRecord): number {
   const texts = Object.entries(headers).flat();
   return texts.reduce((size, { length }) => size + length, 512 + body.length + target.length);
 }
-
-/** Go's spelling of a header's name. */
-export function headerName(name: string): string {
-  return name.toLowerCase().replace(/(?<=^|-)[a-z]/g, (letter) => letter.toUpperCase());
-}

@@ -2,7 +2,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { messageOf, UserError } from '../errors.js';
-import { headerName } from './record.js';
+import { headerName } from '../header-name.js';
 import { REDACTED } from './redaction.js';
 import type { RecordView } from './views.js';
 

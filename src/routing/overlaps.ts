@@ -1,5 +1,6 @@
 import { METHODS } from '../fission/objects.js';
 import type { Entry } from './model.js';
+import { reaches } from './shards.js';
 import { laterTextOf } from './template.js';
 import { nodeAt, nodesAlong, type TrieNode } from './trie.js';
 
@@ -39,15 +40,13 @@ export function yieldingEntries(entries: readonly Entry[]): Set<Entry> {
   );
   const yielding = new Set<Entry>();
   for (const [entry, { prefix, value: own }] of placed.reverse()) {
-    const { kind, template, text } = entry.pattern;
-    const reaches = kind === 'subtree' || template !== undefined;
     const above = [...nodesAlong(root, prefix)].slice(0, -1).map(({ value }) => value);
     const rivals = [...above.map(({ from }) => from), own.from];
-    if (reaches) rivals.push(own.below);
-    if (laterTextOf(text).length === 0) rivals.push(own.at);
+    if (reaches(entry)) rivals.push(own.below);
+    if (laterTextOf(entry.pattern.text).length === 0) rivals.push(own.at);
     if (rivals.some((offers) => offers.exceed(entry))) yielding.add(entry);
 
-    (reaches ? own.from : own.at).add(entry);
+    (reaches(entry) ? own.from : own.at).add(entry);
     for (const { below } of above) below.add(entry);
   }
   return yielding;

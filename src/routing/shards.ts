@@ -41,7 +41,7 @@ function markDirty(bucket: Bucket): void {
 }
 
 /** Whether it can match a path longer than its literal prefix. */
-function reaches({ pattern }: Entry): boolean {
+export function reaches({ pattern }: Entry): boolean {
   return pattern.kind === 'subtree' || pattern.template !== undefined;
 }
 

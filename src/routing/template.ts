@@ -1,5 +1,6 @@
 /** Turns a trigger's path into patterns, with RE2 expressions for its `{name}` and `{name:regex}` variables. */
 import { RE2JS, RE2JSSyntaxException } from 're2js';
+import { headerName } from '../header-name.js';
 import { quote, readExpression, TemplateError, type Expression, type Piece } from './expression.js';
 import type { Pattern, Template } from './model.js';
 import { isPlain, type Part } from './plain-template.js';
@@ -142,5 +143,5 @@ export function patternsOf(path: string, isPrefix: boolean): Pattern[] | Refusal
 
 /** Go's letter case, which is what functions see: `{userID}` gives `X-Fission-Params-Userid`. */
 export function parameterHeader(name: string): string {
-  return `X-Fission-Params-${name.toLowerCase().replace(/(?<=^|-)[a-z]/g, (letter) => letter.toUpperCase())}`;
+  return `X-Fission-Params-${headerName(name)}`;
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Deserialize, MethodDefinition, Serialize } from '@grpc/proto-loader';
+import type { MethodDefinition } from '@grpc/grpc-js';
 import { toProto3JSON } from 'proto3-json-serializer';
 import protobuf from 'protobufjs';
 import type { ProtoGrpcType } from '../generated/api.js';
@@ -72,43 +72,24 @@ export function toJson(name: string, bytes: Uint8Array): unknown {
 export type Service<Name extends string> =
   Lookup<ProtoGrpcType, Name> extends { service: infer Definition } ? Definition : never;
 
-function codecOf(type: protobuf.Type | null): {
-  serialize: Serialize<never>;
-  deserialize: Deserialize<never>;
-} {
-  const name = type?.fullName.slice(1) ?? '';
+function methodDefinition(service: string, method: protobuf.Method): MethodDefinition<never, never> {
+  method.resolve();
+  const request = method.resolvedRequestType?.fullName.slice(1) ?? '';
+  const response = method.resolvedResponseType?.fullName.slice(1) ?? '';
   return {
-    serialize: (message) => encode(name, message) as Buffer,
-    deserialize: (bytes) => decode(name, bytes),
+    path: `/${service}/${method.name}`,
+    requestStream: method.requestStream ?? false,
+    responseStream: method.responseStream ?? false,
+    requestSerialize: (message) => encode(request, message) as Buffer,
+    requestDeserialize: (bytes) => decode(request, bytes),
+    responseSerialize: (message) => encode(response, message) as Buffer,
+    responseDeserialize: (bytes) => decode(response, bytes),
   };
 }
 
 /** What proto-loader would give. It takes a third of a second over the whole API, of which little is used. */
 export function serviceDefinition<Name extends string>(name: Name): Service<Name> {
-  const methods = root
-    .lookupService(name)
-    .methodsArray.map(
-      (
-        method,
-      ): [string, Omit<MethodDefinition<never, never>, 'requestType' | 'responseType' | 'options'>] => {
-        method.resolve();
-        const [request, response] = [
-          codecOf(method.resolvedRequestType),
-          codecOf(method.resolvedResponseType),
-        ];
-        return [
-          method.name,
-          {
-            path: `/${name}/${method.name}`,
-            requestStream: method.requestStream ?? false,
-            responseStream: method.responseStream ?? false,
-            requestSerialize: request.serialize,
-            requestDeserialize: request.deserialize,
-            responseSerialize: response.serialize,
-            responseDeserialize: response.deserialize,
-          },
-        ];
-      },
-    );
+  const { methodsArray } = root.lookupService(name);
+  const methods = methodsArray.map((method) => [method.name, methodDefinition(name, method)]);
   return Object.fromEntries(methods) as Service<Name>;
 }

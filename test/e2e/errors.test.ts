@@ -4,6 +4,7 @@ import { sendRaw } from '../support/client.js';
 import { answerWith, COLD_THEN_WARM, headerNames } from '../support/function-behaviour.js';
 import { fn, served, trigger } from '../support/manifests.js';
 import { freePort } from '../support/program.js';
+import { USUAL_HEADERS } from '../support/response-headers.js';
 import { startRouter } from '../support/router.js';
 
 const TRACE_ID = '0af7651916cd43dd8448eb211c80319c';
@@ -73,16 +74,6 @@ const plain = await failingRouter({ ROUTER_STRUCTURED_ERRORS: 'false' });
 const debug = await failingRouter({ DEBUG_ENV: 'true' });
 after(() => Promise.all([router, plain, debug].map((each) => each.stop())));
 
-const ALWAYS = [
-  'Connection',
-  'Content-Length',
-  'Content-Type',
-  'Date',
-  'Vary',
-  'X-Content-Type-Options',
-  'X-Fission-Request-Id',
-];
-
 describe('a failed call', { concurrency: true }, () => {
   for (const [name, { gives }] of Object.entries(FAILURES)) {
     const [status, component, reason, text] = gives;
@@ -92,7 +83,7 @@ describe('a failed call', { concurrency: true }, () => {
       for (const round of COLD_THEN_WARM) {
         const reply = await router.get(`/${name}`, { headers: { ...CALLER, 'x-fission-debug': 'true' } });
         assert.deepEqual([reply.status, reply.text], [status, json], round);
-        assert.deepEqual(headerNames(reply), [...ALWAYS, 'X-Fission-Component'].sort());
+        assert.deepEqual(headerNames(reply), [...USUAL_HEADERS, 'X-Fission-Component'].sort());
         assert.deepEqual(
           [reply.headers['content-type'], reply.headers['x-fission-component']],
           ['application/json', component],
@@ -111,7 +102,7 @@ describe('a failed call', { concurrency: true }, () => {
         [reply.status, reply.text, reply.headers['content-type']],
         [status, text, 'text/plain; charset=utf-8'],
       );
-      assert.deepEqual(headerNames(reply), ALWAYS);
+      assert.deepEqual(headerNames(reply), USUAL_HEADERS);
     });
 
     if (reason === 'specialization_failed') continue;
@@ -134,7 +125,7 @@ test("debug mode relays the executor's message", async () => {
     debug.executor.overrides.set(`s${given}`, () => ({ status: Number(given), body: `100% "${given}"` }));
     const reply = await debug.get(`/s${given}`);
     assert.deepEqual([reply.status, reply.text], [relayed, `100% "${given}"`]);
-    assert.deepEqual(headerNames(reply), ALWAYS);
+    assert.deepEqual(headerNames(reply), USUAL_HEADERS);
   }
 });
 

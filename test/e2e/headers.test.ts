@@ -7,6 +7,7 @@ import { send, sendRaw } from '../support/client.js';
 import { SECRET } from '../support/executor.js';
 import { answerWith, COLD_THEN_WARM, headerNames, linesNamed } from '../support/function-behaviour.js';
 import { fn, served, trigger } from '../support/manifests.js';
+import { USUAL_HEADERS } from '../support/response-headers.js';
 import { startRouter } from '../support/router.js';
 
 const to = (name) => ({ functionref: { type: 'name', name } });
@@ -39,21 +40,12 @@ const ADDED = [
   ...['X-Fission-Function-Namespace', 'X-Fission-Function-Resourceversion', 'X-Fission-Function-Uid'],
   ...['X-Fission-Request-Id', 'X-Forwarded-For', 'X-Forwarded-Host'],
 ];
-const ANSWERED = [
-  'Connection',
-  'Content-Length',
-  'Content-Type',
-  'Date',
-  'Vary',
-  'X-Content-Type-Options',
-  'X-Fission-Request-Id',
-];
 
 test("a function and a client get Fission's headers, in Go's letter case, and no others", async () => {
   for (const round of COLD_THEN_WARM) {
     const reply = await router.get('/bare');
     assert.deepEqual(headerNames(reply.json), ADDED, round);
-    assert.deepEqual(headerNames(reply), ANSWERED, round);
+    assert.deepEqual(headerNames(reply), USUAL_HEADERS, round);
     assert.equal(reply.json.headers.host, reply.json.pod);
     assert.equal(reply.json.headers['x-fission-request-id'], reply.headers['x-fission-request-id']);
   }

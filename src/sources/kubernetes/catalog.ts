@@ -7,7 +7,7 @@ import type {
   Recorder,
   Trigger,
 } from '../../fission/objects.js';
-import { parseFunction } from '../../fission/parse-function.js';
+import { isStrict, parseFunction } from '../../fission/parse-function.js';
 import { parseRecorder } from '../../fission/parse-recorder.js';
 import { parseTrigger } from '../../fission/parse-trigger.js';
 import type { Parsed } from '../../fission/schema.js';
@@ -16,8 +16,6 @@ import { noChanges, type Changes } from '../source.js';
 import { SliceIndex } from './slices.js';
 import type { Tenancy } from './tenancy.js';
 import { TenantStore } from './tenant-store.js';
-
-const STRICT_ANNOTATION = 'fission.io/concurrency-enforcement';
 
 /** One generation of an object: what it was read as, or why it could not be. */
 interface Reading<T> {
@@ -108,7 +106,7 @@ export class Catalog {
       // A function is served until its finalizers let it go. Marking it for deletion raises its
       // generation, which must not start new pods.
       if (object.metadata.deletionTimestamp) return;
-      const strict = object.metadata.annotations?.[STRICT_ANNOTATION] === 'strict';
+      const strict = isStrict(object.metadata.annotations);
       if (isCurrent(known, object) && (known.value?.strict ?? strict) === strict) return;
     }
     this.functions.set(key, object && readingOf(`Function ${key}`, object, parseFunction(object)));
