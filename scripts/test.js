@@ -18,7 +18,10 @@ const files = wanted.flatMap((given) => {
 const isLive = files.some((file) => file.startsWith(path.join('test', 'live')));
 // A load test takes the whole machine.
 const isAlone = isLive || files.some((file) => /^test.(over)?load/.test(file));
-const options = ['--import=tsx', '--test', '--test-reporter=spec', `--test-concurrency=${isAlone ? 1 : 2}`];
+// The tests of these suites wait about half the time, so it takes four files to keep two cores busy.
+const isMostlyWaiting = files.every((file) => /^test.(unit|e2e)/.test(file));
+const concurrency = isAlone ? 1 : isMostlyWaiting ? 4 : 2;
+const options = ['--import=tsx', '--test', '--test-reporter=spec', `--test-concurrency=${concurrency}`];
 if (values.name) options.push(`--test-name-pattern=${values.name}`);
 // A test that hangs then fails by name, rather than holding up the run.
 if (!process.env.SOAK && !isLive) options.push('--test-timeout=600000');

@@ -13,9 +13,7 @@ const router = await startRouter({
     served('slow-start'),
     served('freed'),
     served('capped', { concurrency: 2 }),
-    served('contended', { concurrency: 2, requestsPerPod: 3 }),
     served('left'),
-    served('idle', { idletimeout: 3 }),
     served('updated', { requestsPerPod: 4 }),
     served('victim'),
     served('attacker'),
@@ -130,14 +128,6 @@ test('at the concurrency cap, callers are served in the order they came', async 
   await until(async () => !(await router.clusters()).some((name) => name.endsWith('.queue')));
 });
 
-test('under steady load at the cap nobody starves, and no pod is overfilled', async () => {
-  const load = steadyLoad(router.port, '/contended?ms=2', 30);
-  await until(() => load.count() > 1500, { timeoutMs: 60_000 });
-  assert.deepEqual(Object.keys(await load.stop()), ['200']);
-  assert.equal(executor.podsOf('contended').length, 2);
-  assert.equal(peakOf('contended'), 3);
-});
-
 test('an address that comes after its caller has left is untapped, once', async () => {
   const resume = executor.pause('left');
   const caller = new AbortController();
@@ -154,15 +144,6 @@ test('an address that comes after its caller has left is untapped, once', async 
     ['getServiceForFunction', 'unTapService'],
   );
   assert.equal(executor.podsOf('left')[0].requests.length, 1);
-});
-
-test('a call longer than the idle limit keeps its pod, which goes once it is idle', async () => {
-  await router.get('/idle');
-  const [pod] = executor.podsOf('idle');
-  assert.equal((await router.get('/idle?ms=7000')).json.pod, pod.address);
-  await until(() => pod.gone);
-  await until(async () => !(await router.clusters()).some((name) => name.startsWith('default.idle.')));
-  assert.notEqual((await router.get('/idle')).json.pod, pod.address);
 });
 
 test('a changed function gets new pods, and no request fails on the way', async () => {

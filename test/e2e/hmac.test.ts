@@ -1,62 +1,27 @@
 import assert from 'node:assert/strict';
 import { hash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import http from 'node:http';
 import net from 'node:net';
 import { after, before, test } from 'node:test';
-import WebSocket from 'ws';
 import { deriveKey } from '../../src/fission/signing.js';
-import { send, sendRaw, steadyLoad, tally, times } from '../support/client.js';
+import { send, sendRaw } from '../support/client.js';
 import { signed } from '../support/credentials.js';
-import { FakeExecutor, SECRET } from '../support/executor.js';
-import { fn } from '../support/manifests.js';
-import { startRouter } from '../support/router.js';
-import { until } from '../support/until.js';
-
-const LIMIT = 64 * 1024 * 1024;
-const HELLO = '/fission-function/hello';
-const LOCKED = '/fission-function/locked';
-const CHUNKED = { 'transfer-encoding': 'chunked' };
+import { SECRET } from '../support/executor.js';
+import {
+  CHUNKED,
+  HELLO,
+  LIMIT,
+  LOCKED,
+  messagesSent,
+  signedCall,
+  startSignedRouter,
+} from '../support/signed-calls.js';
 
 let router;
-before(async () => {
-  router = await startRouter({
-    separateEnvoy: true,
-    env: {
-      FISSION_INTERNAL_AUTH_SECRET_OLD: 'the old secret',
-      FISSION_ENVOY_UNVERIFIED_BYTES: String(LIMIT),
-    },
-    objects: [fn('hello', { requestsPerPod: 100 }), fn('locked'), fn('untyped'), fn('raw')],
-  });
-});
+before(async () => (router = await startSignedRouter()));
 after(() => router?.stop());
 
-/** Signs the call as it is sent, but for what `signing` says. */
-function call(target, { method = 'POST', body, headers, signing, port = router.internalPort } = {}) {
-  return send(port, target, {
-    method,
-    body,
-    headers: { ...signed(target, { method, body, ...signing }), ...headers },
-  });
-}
-
-/** Sends the headers of a signed upload, and leaves the body to the test. */
-function startUpload(length, port = router.internalPort) {
-  const headers = { ...signed(LOCKED, { method: 'POST' }), 'content-length': length };
-  const request = http.request({
-    host: '127.0.0.1',
-    port,
-    path: LOCKED,
-    method: 'POST',
-    headers,
-    agent: false,
-  });
-  request.on('error', () => {}).write('x');
-  return request;
-}
-
-const messagesSent = () => router.stat('ext_proc\\.stream_msgs_sent$');
-const answersReceived = () => router.stat('ext_proc\\.stream_msgs_received$');
+const call = (target, options?) => signedCall(options?.port ?? router.internalPort, target, options);
 
 test('a signed call reaches its function, whatever its size', async () => {
   for (const [size, headers] of [
@@ -81,7 +46,7 @@ test('a signed call reaches its function, whatever its size', async () => {
 });
 
 test('a call with a body of up to 64 KiB is checked without the control plane', async () => {
-  const before = await messagesSent();
+  const before = await messagesSent(router);
   const inHook = () => router.stat('^http\\.holding\\.ext_proc\\.stream_msgs_sent$');
   const held = await inHook();
   for (const size of [0, 1, 55, 56, 64, 65_536]) {
@@ -92,7 +57,7 @@ test('a call with a body of up to 64 KiB is checked without the control plane', 
       401,
     );
   }
-  assert.equal((await messagesSent()) - (await inHook()), before - held);
+  assert.equal((await messagesSent(router)) - (await inHook()), before - held);
 });
 
 test('Envoy has only the derived keys', async () => {
@@ -167,7 +132,7 @@ test("a response may be longer than the listener's buffer", async () => {
 });
 
 test('missing and stale headers are refused without the body or the control plane', async () => {
-  const before = await messagesSent();
+  const before = await messagesSent(router);
   const stamps = [-90_000, 90_000].map((skew) =>
     signed(LOCKED, { method: 'POST', nowMs: Date.now() + skew }),
   );
@@ -176,7 +141,7 @@ test('missing and stale headers are refused without the body or the control plan
     const request = `POST ${LOCKED} HTTP/1.1\r\nHost: x\r\nContent-Length: ${2 * LIMIT}\r\n${lines.join('')}\r\n`;
     assert.match(await sendRaw(router.internalPort, request), /^HTTP\/1.1 401 /);
   }
-  assert.equal(await messagesSent(), before);
+  assert.equal(await messagesSent(router), before);
 });
 
 test('the order is preflight, signature, match', async () => {
@@ -187,93 +152,4 @@ test('the order is preflight, signature, match', async () => {
   assert.equal((await send(router.internalPort, '/nope')).status, 401);
   assert.equal((await call('/nope')).status, 404);
   assert.ok((await call(`${HELLO}?status=401`)).headers['x-fission-request-id']);
-});
-
-test('a body past 64 MiB gets an empty 413', async () => {
-  const [declared] = await once(startUpload(LIMIT + 1), 'response');
-  assert.deepEqual([declared.statusCode, declared.headers['content-length']], [413, '0']);
-  const { status, text } = await call(LOCKED, { body: Buffer.alloc(LIMIT + 1), headers: CHUNKED });
-  assert.deepEqual([status, text], [413, '']);
-  assert.deepEqual(router.executor.callsFor('locked'), []);
-});
-
-test('uploads wait, unread, while others have the budget', async () => {
-  const answered = await answersReceived();
-  const hog = startUpload(LIMIT);
-  await until(async () => (await answersReceived()) >= answered + 2);
-  const read = () => router.stat('^http\\.internal\\.downstream_cx_rx_bytes_total$');
-  const [readBefore, sentBefore] = [await read(), await messagesSent()];
-  const body = randomBytes(8_000_000);
-  const uploads = times(5, () => call(HELLO, { body }));
-  await until(async () => (await messagesSent()) === sentBefore + 5);
-  assert.equal((await call(HELLO, { body: 'a short body needs no room' })).status, 200);
-  const unverified = (await read()) - readBefore;
-  assert.ok(unverified < 5 * 256 * 1024, `Envoy read ${unverified} bytes`);
-  hog.destroy();
-  assert.deepEqual(tally((await Promise.all(uploads)).map(({ status }) => status)), { 200: 5 });
-});
-
-test('a stalled upload loses its room', async (t) => {
-  const env = { FISSION_ENVOY_UNVERIFIED_BYTES: String(LIMIT), FISSION_ENVOY_UNVERIFIED_TIMEOUT: '1s' };
-  const strict = await startRouter({ env, objects: [fn('hello')] });
-  t.after(() => strict.stop());
-  const stalled = once(startUpload(LIMIT, strict.internalPort), 'response');
-  await until(async () => (await strict.stat('ext_proc\\.stream_msgs_received$')) > 0);
-  assert.equal((await call(HELLO, { body: randomBytes(100_000), port: strict.internalPort })).status, 200);
-  assert.equal((await stalled)[0].statusCode, 408);
-  for (const length of [10, 60_000])
-    assert.equal((await once(startUpload(length, strict.internalPort), 'response'))[0].statusCode, 408);
-  assert.equal((await call(`${HELLO}?ms=1500`, { body: 'a', port: strict.internalPort })).status, 200);
-});
-
-test('short calls outlive the control plane, and long ones wait through its restart', async (t) => {
-  const socket = new WebSocket(`ws://127.0.0.1:${router.internalPort}${HELLO}`, { headers: signed(HELLO) });
-  await once(socket, 'open');
-  const running = call(`${HELLO}?hold`, { body: 'x' });
-  const pod = await until(() => router.executor.podsOf('hello').find(({ held }) => held.length > 0));
-  const short = { method: 'POST', body: 'short' };
-  const load = steadyLoad(router.internalPort, HELLO, 8, { ...short, headers: signed(HELLO, short) });
-  t.after(() => load.stop());
-  await until(() => load.count() > 200);
-
-  await router.process.stop('SIGKILL');
-  const retries = () => router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_retry$');
-  const waiting = [randomBytes(70_000), randomBytes(3_000_000)].map((body) => call(HELLO, { body }));
-  pod.release();
-  assert.equal((await running).status, 200);
-  socket.send('still here');
-  assert.equal(String((await once(socket, 'message'))[0]), 'still here');
-  socket.terminate();
-
-  await until(async () => (await retries()) > 10);
-  router.startControlPlane();
-  assert.deepEqual(tally((await Promise.all(waiting)).map(({ status }) => status)), { 200: 2 });
-  assert.deepEqual(Object.keys(await load.stop()), ['200']);
-});
-
-test('a long call gets a clear error if the control plane stays down', async () => {
-  await router.process.stop('SIGKILL');
-  for (const { status, json } of await Promise.all([
-    call(HELLO, { body: 'a', headers: CHUNKED }),
-    call(HELLO, { body: randomBytes(70_000) }),
-  ])) {
-    assert.deepEqual([status, json.component, json.reason], [503, 'router', 'control_plane_unavailable']);
-    assert.ok(json.requestId);
-  }
-});
-
-test('with no secret, nothing is checked and the control plane is not asked', async (t) => {
-  const executor = await new FakeExecutor({ secret: '' }).listen();
-  t.after(() => executor.stop());
-  const env = { FISSION_INTERNAL_AUTH_SECRET: '' };
-  const open = await startRouter({
-    separateEnvoy: true,
-    executor,
-    env,
-    objects: [fn('hello', { requestsPerPod: 9 })],
-  });
-  t.after(() => open.stop());
-  assert.equal((await send(open.internalPort, HELLO)).status, 200);
-  await open.process.stop('SIGKILL');
-  assert.equal((await send(open.internalPort, HELLO, { method: 'POST', body: 'x' })).status, 200);
 });

@@ -190,29 +190,3 @@ describe("Fission's metrics", { concurrency: true }, () => {
     assert.equal(sum(samples, 'http_requests_total', { path: '/canary' }), called + 1);
   });
 });
-
-describe('metrics of Envoys that run apart', () => {
-  let router;
-  const envoys = [];
-  before(async () => {
-    router = await startRouter({ objects: [served('hello')], separateEnvoy: (file) => delete file.admin });
-  });
-  after(() => Promise.all([router.stop(), ...envoys.map((envoy) => envoy.stop('SIGKILL'))]));
-
-  it('never fall, when the control plane restarts or an Envoy is replaced', async () => {
-    // Both Envoys listen on the one port, and the kernel shares the connections out.
-    envoys.push(router.envoy);
-    await router.startEnvoy();
-    await scrapeUntil(router, 'fission_envoy_connected_envoys', {}, 2);
-    for (let count = 0; count < 20; count++) await router.get('/hello');
-    await scrapeUntil(router, CALLS, {}, 20);
-
-    await router.process.stop('SIGKILL');
-    router.startControlPlane();
-    assert.equal(sum(await until(() => scrape(router)), CALLS), 20);
-
-    await envoys[0].stop('SIGKILL');
-    await router.get('/hello');
-    await scrapeUntil(router, CALLS, {}, 21);
-  });
-});

@@ -1,4 +1,4 @@
-/** Heavy but honest use, none of which the router may take for abuse. e2e/memory.test.ts has the uploads. */
+/** Heavy but honest use, none of which the router may take for abuse. memory.test.ts has the uploads. */
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http2 from 'node:http2';

@@ -8,8 +8,10 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
 import YAML from 'yaml';
+import { DEFAULT_PORTS } from '../../src/cli/arguments.js';
+import { judge, readObjects } from '../../src/cli/commands/snapshot.js';
 import { clusterResources } from '../../src/envoy/clusters.js';
-import { readableResources } from '../../src/inspection/translation.js';
+import { readableResources, translation } from '../../src/inspection/translation.js';
 import { Environment } from '../../src/settings/environment.js';
 import { readDataPlaneSettings } from '../../src/settings/router.js';
 import { GOLDEN, goldenCases } from '../support/golden.js';
@@ -52,12 +54,26 @@ async function output(args, env = {}) {
   return JSON.parse(stdout);
 }
 
-const translate = async ({ specs, env }) =>
-  (await output(['translate', '--json', '--specs', specs], env)).resources;
+/** What the `translate` command prints, without the cost of a process for each case. */
+async function translate({ specs, env }) {
+  const variables = Object.entries(env);
+  const environment = new Environment(
+    Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+  );
+  const settings = readDataPlaneSettings(environment, DEFAULT_PORTS, '0.0.0.0');
+  const { objects, problems } = judge(await readObjects({ specs }, environment), settings);
+  environment.warnings.sendTo(assert.fail);
+  assert.deepEqual(
+    problems.filter(({ severity }) => severity === 'error'),
+    [],
+  );
+  return JSON.parse(JSON.stringify(translation(objects, settings).resources));
+}
 
-describe('golden files', { concurrency: 2 }, () => {
+describe('golden files', () => {
   const cases = goldenCases();
-  const base = translate(cases.find(({ name }) => name === BASE));
+  const baseCase = cases.find(({ name }) => name === BASE);
+  const base = translate(baseCase);
   for (const each of cases) {
     const { name } = each;
     test(name, async () => {
@@ -66,6 +82,13 @@ describe('golden files', { concurrency: 2 }, () => {
       assertGolden(`${name}/envoy.yaml`, (await translate(each)).filter(isNew), known);
     });
   }
+
+  test('the command prints the same', async () => {
+    assert.deepEqual(
+      (await output(['translate', '--json', '--specs', baseCase.specs], baseCase.env)).resources,
+      await base,
+    );
+  });
 
   test('bootstrap', async () => {
     const bootstrap = await output(['bootstrap', '--xds-addr', '127.0.0.1:18000']);

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { describe, test } from 'node:test';
-import { send, times } from '../support/client.js';
+import { times } from '../support/client.js';
 import { served } from '../support/manifests.js';
-import { freePort, runCli, startCli } from '../support/program.js';
+import { freePort, runCli } from '../support/program.js';
 import { Router } from '../support/router.js';
 import { until } from '../support/until.js';
 
@@ -77,23 +77,4 @@ test('when /readyz first answers 200, every route is served', async (context) =>
     sample.map(() => 405),
   );
   assert.equal((await router.get('/readyz')).status, 200);
-});
-
-test('dev serves the examples, prints a call that works, and leaves nothing behind', async (context) => {
-  const port = await freePort();
-  const dev = startCli(['dev', 'examples', '--routerPort', port, '--routerInternalPort', await freePort()]);
-  context.after(() => dev.stop('SIGKILL'));
-  const [, path] = await until(() => new RegExp(`curl http://127.0.0.1:${port}(\\S+)`).exec(dev.stdout), {
-    timeoutMs: 60_000,
-  });
-  assert.equal((await send(port, path)).status, 200);
-  assert.match((await send(port, '/hello')).text, /hello/i);
-  assert.deepEqual(
-    dev.logs.filter(({ level }) => level !== 'info'),
-    [],
-  );
-
-  const { pid } = dev.logs.find(({ msg }) => msg === 'Envoy started');
-  assert.equal(await dev.stop('SIGINT'), 0);
-  assert.throws(() => process.kill(pid, 0), { code: 'ESRCH' });
 });

@@ -1,0 +1,3 @@
+import { policyCases } from '../support/policy-cases.js';
+
+policyCases(150);
