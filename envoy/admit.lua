@@ -6,14 +6,27 @@ local record = require("lib.record")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
-local ATTEMPTS = contract.clusters.attempts
+local SURPLUS_MISS, SHED = contract.clusters.surplusMiss, contract.clusters.shed
+local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
--- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted, and `misses`
--- counts its recent misses. `in_use` lists the pods that were chosen in the present second of the clock, which `choose`
--- keeps in `second`. `last` is the index of the latest choice.
+-- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
+-- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
+-- `sent` counts the requests that went straight to a pod in this second, and `misses` those that may still wait.
+-- `sent_before` and `misses_before` are their values at the end of the second before.
 local function new_pool(name, cap)
   return { name = name, cap = cap, queue = name .. contract.clusters.queue,
-    backends = {}, count = 0, in_use = {}, misses = 0 }
+    backends = {}, count = 0, misses = 0, sent = 0 }
+end
+
+-- Each second starts with no pod in use, so that spare pods fall idle and are reaped.
+local function keep_time(pool, is_queued)
+  local now = os.time()
+  if now ~= pool.second then
+    local was_busy = now - 1 == pool.second
+    pool.sent_before, pool.misses_before = was_busy and pool.sent or 0, was_busy and pool.misses or 0
+    pool.sent, pool.misses = 0, is_queued and pool.misses or 0
+    pool.second, pool.in_use, pool.last = now, {}, 0
+  end
 end
 
 local pool_named = memo(function(text)
@@ -27,7 +40,7 @@ local grant_named = memo(function(text)
   local given = record.read(contract.records.grant, text)
   local grant = new_pool(given.name, given.cap)
   grant.kind = given.kind
-  grant.attempts = given.name .. (given.kind == "sockets" and contract.clusters.sockets or "") .. ATTEMPTS
+  grant.attempts = given.name .. (given.kind == "sockets" and SOCKETS or "") .. ATTEMPTS
   return grant
 end)
 
@@ -41,14 +54,20 @@ local function backend_at(pool, index)
   return backend
 end
 
-local function is_below(cluster, cap)
-  local active = cluster:numRequests()
-  return active < cap and active + cluster:numPendingRequests() < cap
+-- In a burst most requests still wait for their connection, so those count too.
+local function requests_on(handle, name)
+  local cluster = handle:getCluster(name)
+  return cluster and cluster:numRequests() + cluster:numPendingRequests()
+end
+
+-- Leaves the count that it has read in `backend.requests`, since each call into Envoy is costly.
+local function is_below(handle, backend, cap)
+  backend.requests = requests_on(handle, backend.name)
+  return backend.requests and backend.requests < cap
 end
 
 local function has_capacity(handle, backend, cap)
-  local cluster = handle:getCluster(backend.name)
-  return cluster and is_below(cluster, cap) and not handle:getCluster(backend.retired)
+  return is_below(handle, backend, cap) and not handle:getCluster(backend.retired)
 end
 
 -- A pool's clusters are numbered from 0. A removed pod leaves a sentinel in its place, so the first missing number ends
@@ -98,12 +117,8 @@ local function take_further(handle, pool, shunned)
 end
 
 -- The pods in use are tried in a circle from the last choice, as the next is the likeliest to have come free.
--- A further one joins only if all those are full. Each second starts afresh, so spare pods fall idle and are reaped.
+-- A further one joins only if all those are full.
 local function choose(handle, pool, shunned)
-  local now = os.time()
-  if now ~= pool.second then
-    pool.second, pool.in_use, pool.last = now, {}, 0
-  end
   local in_use, index = pool.in_use, pool.last
   for _ = 1, #in_use do
     index = index % #in_use + 1
@@ -140,8 +155,7 @@ local function honour(handle, headers, grant)
     local failed = headers:get(contract.headers.failedCluster)
     return failed and choose(handle, grant, failed) or choose(handle, grant)
   end
-  local cluster = handle:getCluster(grant.name)
-  return cluster and is_below(cluster, grant.cap) and handle:getCluster(grant.attempts) and grant
+  return is_below(handle, grant, grant.cap) and handle:getCluster(grant.attempts) and grant
 end
 
 -- HTTP/2 has no header that announces a body, so there the method tells whether a request may have one.
@@ -153,58 +167,78 @@ local function is_upload(headers)
   return length >= contract.limits.shortestUpload and not headers:get("upgrade")
 end
 
--- In a burst most requests still wait for their connection, so those count too.
-local function requests_on(handle, name)
-  local cluster = handle:getCluster(name)
-  return cluster:numRequests() + cluster:numPendingRequests()
-end
-
 -- Estimates how many requests the pool's pods run. A pod joins `in_use` only when the others are full.
-local function count_running(handle, pool, chosen)
-  return math.max(#pool.in_use - 1, 0) * pool.cap + requests_on(handle, chosen.name)
+local function count_running(pool, chosen)
+  return math.max(#pool.in_use - 1, 0) * pool.cap + chosen.requests
 end
 
--- Counts one more miss of the pool's, and returns the number of its recent ones.
-local function count_misses(pool, is_queued)
-  if not is_queued and pool.missed_at ~= os.time() then
-    pool.misses = 0
-  end
-  pool.misses, pool.missed_at = pool.misses + 1, os.time()
-  return pool.misses
+local function count_held(handle)
+  return requests_on(handle, MISS) + requests_on(handle, LINGERING_MISS) + requests_on(handle, SURPLUS_MISS)
 end
 
-local function has_headroom(handle, pool, chosen, is_queued)
-  if chosen then
-    return headroom.to_run(count_running(handle, pool, chosen))
+local function count_sockets(handle, pool)
+  local sockets = 0
+  for index = 0, count_backends(handle, pool) - 1 do
+    sockets = sockets + (requests_on(handle, backend_at(pool, index).name .. SOCKETS) or 0)
   end
-  local held = requests_on(handle, MISS) + requests_on(handle, LINGERING_MISS)
+  return sockets
+end
+
+local function miss_for(headers)
+  return is_upload(headers) and LINGERING_MISS or MISS
+end
+
+-- Chooses the way to the holding listener for a request that has found no pod. It returns nothing if memory is short.
+local function hold(handle, headers, pool, is_queued)
+  local held, is_socket = count_held(handle), headers:get("upgrade")
   -- A WebSocket stays in the holding listener for as long as it is open, so its miss may be long ago.
-  return headroom.to_wait(handle:headers():get("upgrade") and held or count_misses(pool, is_queued), held)
+  local own = pool.misses + (is_socket and count_sockets(handle, pool) or 0)
+  pool.misses = pool.misses + 1
+  if headroom.to_wait(own, (is_queued or is_socket) and 0 or pool.misses_before, held) then
+    return is_socket and not headroom.to_fill(held) and SURPLUS_MISS or miss_for(headers)
+  end
+end
+
+local function run(pool, chosen)
+  local running = count_running(pool, chosen)
+  if headroom.to_run(running, math.max(pool.sent_before - running, 0)) then
+    pool.sent = pool.sent + 1
+    return chosen.attempts
+  end
+end
+
+local function admit(handle, headers, pool)
+  local is_queued = has_queue(handle, pool)
+  keep_time(pool, is_queued)
+  local chosen = not (pool.needs_hook or is_queued)
+    and (pool.is_ranked and choose_ranked(handle, pool, headers:get(contract.headers.ranking)) or choose(handle, pool))
+  if chosen then
+    return run(pool, chosen) or SHED
+  end
+  return hold(handle, headers, pool, is_queued) or SHED
+end
+
+local function send_on(handle, headers, grant)
+  keep_time(grant)
+  local chosen = honour(handle, headers, grant)
+  if not chosen then
+    return miss_for(headers)
+  end
+  return headroom.to_go_on(count_running(grant, chosen), count_held(handle)) and chosen.attempts or SHED
 end
 
 -- Envoy calls this whenever the route is matched. On the public and internal listeners the request has a pool header,
 -- and gets a pod or a miss. On the holding listener it has a grant from the hook instead.
 function envoy_on_route(handle)
   local headers = handle:headers()
-  local text = headers:get(contract.headers.pool)
-  local chosen
-  if text then
-    local pool = pool_named(text)
-    local is_queued = has_queue(handle, pool)
-    if not (pool.needs_hook or is_queued) then
-      chosen = pool.is_ranked and choose_ranked(handle, pool, headers:get(contract.headers.ranking))
-        or choose(handle, pool)
-    end
-    if not has_headroom(handle, pool, chosen, is_queued) then
-      return contract.clusters.shed
-    end
-  else
-    local grant = headers:get(contract.headers.grant)
-    -- A trigger's route is matched once before it has named its pool.
-    if not grant then
-      return contract.clusters.none
-    end
-    chosen = honour(handle, headers, grant_named(grant))
+  local pool = headers:get(contract.headers.pool)
+  if pool then
+    return admit(handle, headers, pool_named(pool))
   end
-  return chosen and chosen.attempts or is_upload(headers) and LINGERING_MISS or MISS
+  local grant = headers:get(contract.headers.grant)
+  -- A trigger's route is matched once before it has named its pool.
+  if not grant then
+    return contract.clusters.none
+  end
+  return send_on(handle, headers, grant_named(grant))
 end

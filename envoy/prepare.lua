@@ -56,6 +56,7 @@ function envoy_on_request(handle)
   for _, name in ipairs(contract.singleValued.request) do
     first_value(headers, name)
   end
+  first_value(headers, contract.headers.proto)
   if headers:get("x-forwarded-host") == contract.headers.noHost then
     headers:replace("x-forwarded-host", "")
     headers:replace("forwarded", "host=;")

@@ -5,10 +5,13 @@ local ffi = require "ffi"
 local settings = require("settings")
 
 -- Free memory is measured up to `settings.shedding_bytes`, the level at which shedding begins. At that level a function
--- may still have a few requests. The number then falls to one as `settings.reserve_bytes` more are used.
+-- may still have a few requests. The number then falls to one as a reserve of `settings.reserve_bytes` is used up.
 local FEW = 16
 -- A request that runs may soon have a reply to buffer. One that waits takes little more once it is in the hook.
-local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 48 * 1024, 8 * 1024
+local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
+-- Admission undercounts a function's waiting requests while the control plane is slow. So this far past the level, in
+-- reserves, no function may add to a crowd that waits.
+local RESERVES_TO_WAIT = 1.25
 
 -- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
 -- at 4 GiB, and macOS has no such function. With a larger heap, or there, the overload manager alone protects Envoy.
@@ -31,21 +34,42 @@ local function free_bytes()
   return last_free
 end
 
+-- How many requests any function may have. One whose requests end quickly hoards nothing, so each that has `ended` in
+-- the last second earns it one more.
+local function few(free, ended)
+  return math.min(math.max(FEW + FEW * free / settings.reserve_bytes, 1) + ended, FEW)
+end
+
 local headroom = {}
 
 -- `running` is the number of requests that the function's pods run already.
-function headroom.to_run(running)
+function headroom.to_run(running, ended)
   if running == 0 then
     return true
   end
   local free = free_bytes()
-  return running < FEW + (free > 0 and free / BYTES_FREE_TO_RUN or FEW * free / settings.reserve_bytes)
+  return running < few(free, ended) + math.max(free, 0) / BYTES_FREE_TO_RUN
 end
 
--- Envoy counts the `held` requests only for all functions together, so that number applies to each with many `misses`.
--- A burst gets here before its requests have taken their memory, so there is also a fixed limit.
-function headroom.to_wait(misses, held)
-  return math.min(misses, held) < FEW or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free_bytes()
+-- Envoy counts the `held` requests only for all functions together, so that number applies to each that has many of its
+-- `own`. A burst gets here before its requests have taken their memory, so there is also a fixed limit.
+function headroom.to_wait(own, ended, held)
+  local free = free_bytes()
+  if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes then
+    return held < FEW
+  end
+  return own < few(free, ended) or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free
+end
+
+-- A held request has taken its memory by the time that it has its grant. If the reserve is then used up, the request
+-- goes on only as its function's first.
+function headroom.to_go_on(running, held)
+  return running == 0 or held < FEW or free_bytes() > -settings.reserve_bytes
+end
+
+-- Whether this many WebSockets would still fit if none of their clients read any more.
+function headroom.to_fill(sockets)
+  return sockets * settings.full_socket_bytes < free_bytes()
 end
 
 return headroom

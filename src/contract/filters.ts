@@ -14,6 +14,7 @@ export const FILTERS = {
   rateLimit: 'fission.rate-limit',
   fromLimit: 'fission.from-limit',
   bodyLimit: 'fission.body-limit',
+  wholeBody: 'fission.whole-body',
   async: 'fission.async',
   headers: 'fission.headers',
   sticky: 'fission.sticky',

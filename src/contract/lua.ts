@@ -7,6 +7,7 @@ import {
   NO_CLUSTER,
   REPLICA_CLUSTER,
   SHED_CLUSTER,
+  SURPLUS_MISS_CLUSTER,
 } from './clusters.js';
 import { ERRORS, OVERLOAD } from './errors.js';
 import { HEADERS, NO_HOST, PRIVATE_PREFIX, SINGLE_VALUED, STEP_HEADERS } from './headers.js';
@@ -56,6 +57,7 @@ export const LUA_CONTRACT = {
     ...CLUSTER_SUFFIXES,
     miss: MISS_CLUSTER,
     lingeringMiss: LINGERING_MISS_CLUSTER,
+    surplusMiss: SURPLUS_MISS_CLUSTER,
     shed: SHED_CLUSTER,
     none: NO_CLUSTER,
     replica: REPLICA_CLUSTER,

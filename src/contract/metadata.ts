@@ -1,4 +1,6 @@
 /** The namespaces of a request's dynamic metadata and filter state, by who reads them. */
+import { FILTERS } from './filters.js';
+
 export const METADATA = {
   /** From the hook, for the upstream filters of the holding listener. */
   hook: 'fission',
@@ -29,3 +31,6 @@ export const CLIENT_ATTRIBUTE = 'source.address';
 
 /** Where in `tokens` the claims from an OpenID provider are. */
 export const OIDC_CLAIMS = 'oidc';
+
+/** Where a route keeps the timers of a function that streams, as text. A script sees only what is under its filter's name. */
+export const TIMER_METADATA = FILTERS.respond;

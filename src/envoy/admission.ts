@@ -9,9 +9,9 @@ import type { RouteAction } from '../generated/envoy/config/route/v3/RouteAction
 import type { RouteConfiguration } from '../generated/envoy/config/route/v3/RouteConfiguration.js';
 import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost.js';
 import { pack, type Packed } from '../xds/protobuf.js';
-import { ATTEMPT_COUNT, RETRY_ON_MISS } from './attempts.js';
+import { ATTEMPT_COUNT, IS_TIMEOUT_RETRY, RETRY_ON_MISS } from './attempts.js';
 import { luaScript } from './lua.js';
-import { heldRequestsBelow, type MemoryBudget } from './memory.js';
+import { fullSocketBytes, heldRequestsBelow, type MemoryBudget } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, setHeader } from './values.js';
 
@@ -49,7 +49,8 @@ export function admittingTable(
       source_code: luaScript('admit', {
         shedding_bytes: shedding.largest,
         most_held: Math.max(memory.heldRequests, heldRequestsBelow(shedding.largest)),
-        reserve_bytes: shedding.everyone - shedding.largest,
+        reserve_bytes: shedding.oneEach - shedding.largest,
+        full_socket_bytes: fullSocketBytes(memory),
       }),
       default_cluster: MISS_CLUSTER,
     });
@@ -64,7 +65,8 @@ export function admittingTable(
         retry_policy: RETRY_ON_MISS,
         request_body_buffer_limit: { value: settings.memory.retryBytes },
         include_request_attempt_count: true,
-        request_headers_to_remove: ['x-forwarded-proto', ATTEMPT_COUNT],
+        include_is_timeout_retry_header: true,
+        request_headers_to_remove: ['x-forwarded-proto', ATTEMPT_COUNT, IS_TIMEOUT_RETRY],
         request_headers_to_add: [
           setHeader('x-forwarded-proto', `%REQ(${STEP_HEADERS.proto})%`),
           ...(host.request_headers_to_add ?? []),

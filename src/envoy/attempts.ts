@@ -3,7 +3,7 @@
  * and an upstream filter tells the holding listener which cause it was. Only some lead to another attempt.
  */
 import { HEADERS, type AttemptFailure } from '../contract/headers.js';
-import { METADATA } from '../contract/metadata.js';
+import { METADATA, TIMER_METADATA } from '../contract/metadata.js';
 import type { Metadata } from '../generated/envoy/config/core/v3/Metadata.js';
 import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import type { RetryPolicy } from '../generated/envoy/config/route/v3/RetryPolicy.js';
@@ -49,7 +49,11 @@ const IS_REPEATABLE = `request.size == 0 && !('upgrade' in request.headers) && (
   request.method in ['GET', 'HEAD', 'OPTIONS', 'TRACE']
   || 'idempotency-key' in request.headers || 'x-idempotency-key' in request.headers)`;
 
+/** Envoy sets this on a retry, to say whether the retry policy's own timer ended the first attempt. */
+export const IS_TIMEOUT_RETRY = 'x-envoy-is-timeout-retry';
+
 const CAUSES: [condition: string, failure: AttemptFailure][] = [
+  [`request.headers['${IS_TIMEOUT_RETRY}'] == 'true'`, 'idle'],
   [`${number(SCRATCH.sent)} == 0`, 'unsent'],
   [`${ofCluster('protocol')} == 'h2c'`, 'refused'],
   [`${number(SCRATCH.elapsed)} - ${number(SCRATCH.held)} >= int(${ofCluster('timeout_ms')})`, 'timeout'],
@@ -101,6 +105,7 @@ function failureHeaders(): TypedExtensionConfig {
     // An attempt that got as far as sending has rewritten the host to its backend's.
     [HEADERS.failedHosts]: '%REQ(:authority)%',
     [HEADERS.retryId]: RETRY_ID,
+    [HEADERS.idleTimeout]: `%METADATA(ROUTE:${TIMER_METADATA}:stream_idle)%`,
   });
   return extension('fission.failure', 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {
     mutations: {

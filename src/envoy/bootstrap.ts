@@ -40,6 +40,8 @@ function controlPlaneApi(api_type: 'GRPC' | 'DELTA_GRPC'): ApiConfigSource {
 }
 
 const STUCK_WORKER_MS = 25_000;
+/** A watchdog wakes its threads twice within its shortest timeout, which by default is 200 ms. */
+const SELDOM = { miss_timeout: duration(2000), megamiss_timeout: duration(2000) };
 
 const runtime = (heapBytes: number): Struct => ({
   fields: {
@@ -79,9 +81,16 @@ export function bootstrap({ nodeId, link, protocol, heapBytes, adminAddress }: B
     ],
     grpc_async_client_manager_config: { max_cached_entry_idle_duration: duration(NEVER_MS) },
     // A probe is answered by any one worker, so only a watchdog notices that another is stuck.
-    watchdogs: { worker_watchdog: { kill_timeout: duration(STUCK_WORKER_MS) } },
+    watchdogs: {
+      main_thread_watchdog: SELDOM,
+      worker_watchdog: { ...SELDOM, kill_timeout: duration(STUCK_WORKER_MS) },
+    },
     // Left to itself, the allocator keeps what it has freed for minutes, and that counts against a container's limit.
-    memory_allocator_manager: { soft_memory_limit_bytes: { value: Math.floor(heapBytes / 2) } },
+    // The limit acts only while memory is being taken, so some is also returned every second.
+    memory_allocator_manager: {
+      soft_memory_limit_bytes: { value: Math.floor(heapBytes / 2) },
+      bytes_to_release: Math.floor(heapBytes / 16),
+    },
     overload_manager: overloadManager(heapBytes),
     layered_runtime: { layers: [{ name: 'static', static_layer: runtime(heapBytes) }] },
   });

@@ -14,6 +14,7 @@ import { formatHostPort, parseHostPort } from '../lib/host-port.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { attemptMetadata, RETRY_UNSEEN } from './attempts.js';
 import type { ClusterSpec, Upstream } from './cluster-spec.js';
+import { idleMsOf } from './features/streaming.js';
 import { httpCluster, NO_CIRCUIT_BREAKERS } from './http-cluster.js';
 import { HTTP1, http2Options } from './http.js';
 import type { MemoryBudget } from './memory.js';
@@ -97,8 +98,10 @@ function attemptsResource(
   counted: string,
   timeoutSeconds: number,
   fn: FissionFunction,
+  settings: DataPlaneSettings,
 ): Resource {
   const name = attemptsCluster(pod);
+  const idleMs = idleMsOf(fn, settings);
   return createResource('cluster', name, {
     name,
     alt_stat_name: `function.${fn.key}`,
@@ -116,7 +119,7 @@ function attemptsResource(
     ...(fn.protocol === 'h2c' && {
       typed_extension_protocol_options: httpOptions({
         explicit_http_config: { http2_protocol_options: {} },
-        retry_policy: RETRY_UNSEEN,
+        retry_policy: { ...RETRY_UNSEEN, per_try_idle_timeout: idleMs ? duration(idleMs) : undefined },
       }),
     }),
   });
@@ -140,7 +143,7 @@ export function clusterResources(spec: ClusterSpec, settings: DataPlaneSettings)
   const miss = carriesSockets ? MISS_CLUSTER : LINGERING_MISS_CLUSTER;
   const cluster = functionCluster(name, timeoutSeconds, fn, settings);
   // The composite cluster is sent first, since admission uses it as soon as the pod's cluster exists.
-  const attempts = attemptsResource(name, miss, counted, timeoutSeconds, fn);
+  const attempts = attemptsResource(name, miss, counted, timeoutSeconds, fn, settings);
   if (spec.kind === 'shared') {
     const discovery: Cluster = {
       type: 'EDS',

@@ -12,7 +12,14 @@ import { FAILURE_REPORT, HOLD_REPORT } from './features/access-log.js';
 import { distrustFilter, holdingErrors, holdingFailures, namedError } from './features/errors.js';
 import { SHED_WHILE_WAITING } from './features/shedding.js';
 import { tracingUpstreamFilters } from './features/tracing.js';
-import { eitherVersion, httpFilterChain, NOTE_CHUNKED, routerFilter, SERVER_HTTP1 } from './http.js';
+import {
+  eitherVersion,
+  httpFilterChain,
+  innerHttp2Options,
+  NOTE_CHUNKED,
+  routerFilter,
+  SERVER_HTTP1,
+} from './http.js';
 import { localReplies } from './local-replies.js';
 import { streamBytes } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
@@ -93,6 +100,7 @@ function failureRoute(failure: AttemptFailure, reason: ErrorReason, message: str
 function holdingResource(name: string, isForUploads: boolean, settings: DataPlaneSettings): Resource {
   const routes: Route[] = [
     failureRoute('timeout', 'function_timeout', 'the function did not answer within its functionTimeout'),
+    failureRoute('idle', 'stream_idle', 'the function sent nothing within its streaming idle timeout'),
     failureRoute('reset', 'function_error', 'the function closed the connection'),
     failureRoute('malformed', 'function_error', "the function's reply is not valid HTTP"),
     {
@@ -116,7 +124,7 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
     ROOMY_HEADERS,
     [NOTE_CHUNKED],
     {
-      ...eitherVersion(settings.memory),
+      ...eitherVersion(innerHttp2Options(settings.memory)),
       http_protocol_options: { ...SERVER_HTTP1, enable_trailers: true },
       delayed_close_timeout: duration(isForUploads ? LINGER_MS : 0),
       // This timer runs until the request has a grant. It fires only when it has shrunk because memory is short.
@@ -129,6 +137,7 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
           HEADERS.failure,
           HEADERS.failedCluster,
           HEADERS.failedHosts,
+          HEADERS.idleTimeout,
           STEP_HEADERS.proto,
           STEP_HEADERS.chunked,
         ],

@@ -65,8 +65,13 @@ export function http2Options(memory: MemoryBudget): Http2ProtocolOptions {
   };
 }
 
-export function eitherVersion(memory: MemoryBudget): HttpConnectionManager {
-  return { codec_type: 'AUTO', http2_protocol_options: http2Options(memory) };
+/** For the way to the holding listener, where HTTP/2 may carry a WebSocket. */
+export function innerHttp2Options(memory: MemoryBudget): Http2ProtocolOptions {
+  return { ...http2Options(memory), allow_connect: true };
+}
+
+export function eitherVersion(http2_protocol_options: Http2ProtocolOptions): HttpConnectionManager {
+  return { codec_type: 'AUTO', http2_protocol_options };
 }
 
 /** Envoy adds the codec by itself only when there is no other upstream filter. */
@@ -123,6 +128,8 @@ export function httpFilterChain(
       // does not. A route to a function turns it off.
       stream_idle_timeout: duration(clients.stallMs && clients.headersMs + clients.stallMs),
       stream_flush_timeout: duration(STALLS_PER_FLUSH * clients.stallMs),
+      // An idle connection is closed only after this grace, even over HTTP/1. The default of 5 s is too long when memory is short.
+      drain_timeout: duration(500),
       // Any delay here would also limit how long the last bytes of a reply may wait for a slow client.
       delayed_close_timeout: duration(0),
       upgrade_configs: [{ upgrade_type: 'websocket' }],

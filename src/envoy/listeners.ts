@@ -16,7 +16,7 @@ import { FEATURES } from './features/index.js';
 import { withTicks } from './features/request-counters.js';
 import { ANY_OTHER_REPLY } from './features/responses.js';
 import { tracer, tracingUpstreamFilters } from './features/tracing.js';
-import { eitherVersion, httpFilterChain, routerFilter } from './http.js';
+import { eitherVersion, http2Options, httpFilterChain, routerFilter } from './http.js';
 import { localReplies } from './local-replies.js';
 import { malformedRequestLog } from './parse-failure-log.js';
 import type { DataPlaneSettings } from './settings.js';
@@ -46,7 +46,7 @@ function managerOf(context: ListenerContext): HttpConnectionManager {
     ...(settings.tracing.collector ? [failureLog(listener)] : []),
   ];
   return {
-    ...(listener === 'public' && eitherVersion(settings.memory)),
+    ...(listener === 'public' && eitherVersion(http2Options(settings.memory))),
     scoped_routes: SCOPED_ROUTES,
     http_filters: [...filtersOf(context), routerFilter(tracingUpstreamFilters(settings.tracing))],
     local_reply_config: localReplies(
@@ -92,7 +92,7 @@ export function listenerOf(
     address: socketAddress(settings.addresses[listener]),
     traffic_direction: 'INBOUND',
     // A flood of new connections must not all take memory before the first of them is refused.
-    max_connections_to_accept_per_socket_event: { value: 32 },
+    max_connections_to_accept_per_socket_event: { value: 16 },
     // The kernel's choice would leave one worker with most of a proxy's few, lasting connections.
     connection_balance_config: { exact_balance: {} },
     socket_options: stallOptions(settings.clients),

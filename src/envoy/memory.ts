@@ -19,9 +19,13 @@ export interface SheddingLevels {
   /** The functions with the most requests are refused, timers begin to shrink, and the largest streams are reset. */
   largest: number;
   shortestTimers: number;
+  /** A function may have only one request, unless its requests end quickly. */
+  oneEach: number;
+  /** New connections wait in the kernel's backlog. Admission keeps lasting calls below this level, so the wait is short. */
+  acceptPaused: number;
   /** No request goes to a function. */
   everyone: number;
-  /** No connection is accepted, and one that sends anything is closed. */
+  /** A connection that sends anything is closed. */
   lastResort: number;
 }
 
@@ -54,7 +58,14 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
   // A flood on a fast link adds tens of MiB before a step takes effect.
   const margin = Math.min(lastResort / 10 + 30 * MIB, lastResort * 0.45);
   const below = (share: number): number => Math.floor(lastResort - share * margin);
-  return { largest: below(1), shortestTimers: below(0.7), everyone: below(0.2), lastResort };
+  return {
+    largest: below(1),
+    shortestTimers: below(0.85),
+    oneEach: below(0.6),
+    acceptPaused: below(0.35),
+    everyone: below(0.1),
+    lastResort,
+  };
 }
 
 /** How many held requests fit below this level, with a quarter left for everything else. */
@@ -76,12 +87,16 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     heldRequests: heldRequestsBelow(shedding.largest),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
-    tlsConnections: Math.floor(shedding.largest / TLS_CONNECTION_BYTES),
+    tlsConnections: Math.floor((shedding.largest * 0.75) / TLS_CONNECTION_BYTES),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.
     connections: Math.floor(heapBytes / (8 * KIB)),
   };
 }
+
+/** What a WebSocket buffers when its client stops reading. It passes through both listeners, and each buffer can overshoot. */
+export const fullSocketBytes = (memory: MemoryBudget): number =>
+  2 * memory.connectionBytes + streamBytes(memory) + 96 * KIB;
 
 /** The most that a stream buffers. Envoy takes the greater of the two limits. */
 export const streamBytes = ({ connectionBytes, retryBytes }: MemoryBudget): number =>

@@ -1,37 +1,58 @@
 /** The clusters that lead to the holding listeners, which are inside Envoy. */
-import { LINGERING_MISS_CLUSTER, MISS_CLUSTER } from '../contract/clusters.js';
+import { LINGERING_MISS_CLUSTER, MISS_CLUSTER, SURPLUS_MISS_CLUSTER } from '../contract/clusters.js';
+import type { HttpProtocolOptions } from '../generated/envoy/extensions/upstreams/http/v3/HttpProtocolOptions.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { retryIdFilter } from './attempts.js';
 import { httpCluster } from './http-cluster.js';
-import { HTTP1, http2Options, withCodec } from './http.js';
+import { HTTP1, innerHttp2Options, withCodec } from './http.js';
 import type { MemoryBudget } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
+import { duration } from './values.js';
 
 /** Callers over HTTP/2 share a connection, which Envoy would end for all of them once 250 had left early. */
 const REQUESTS_PER_CONNECTION = 64;
 
-function missResource(name: string, listener: string, memory: MemoryBudget): Resource {
+/** A connection inside Envoy is cheap to make again, and those that a burst leaves behind would keep much memory. */
+const IDLE_CONNECTION_MS = 100;
+
+function missResource(
+  name: string,
+  listener: string,
+  memory: MemoryBudget,
+  protocol: HttpProtocolOptions,
+): Resource {
   const endpoint = {
     address: { envoy_internal_address: { server_listener_name: listener } },
     hostname: MISS_CLUSTER,
   };
   return createResource('cluster', name, {
     ...httpCluster(name, memory, {
-      // A gRPC call that waits for its pod must keep its trailers, even if it came as gRPC-Web over HTTP/1.1.
-      use_downstream_protocol_config: {
-        http_protocol_options: { ...HTTP1, enable_trailers: true },
-        http2_protocol_options: http2Options(memory),
-      },
+      ...protocol,
       http_filters: withCodec([retryIdFilter()]),
-      common_http_protocol_options: { max_requests_per_connection: { value: REQUESTS_PER_CONNECTION } },
+      common_http_protocol_options: {
+        max_requests_per_connection: { value: REQUESTS_PER_CONNECTION },
+        idle_timeout: duration(IDLE_CONNECTION_MS),
+      },
     }),
     load_assignment: { cluster_name: name, endpoints: [{ lb_endpoints: [{ endpoint }] }] },
   });
 }
 
 export function missClusterResources(memory: MemoryBudget): Resource[] {
+  const http2_protocol_options = innerHttp2Options(memory);
+  // A gRPC call that waits for its pod must keep its trailers, even if it came as gRPC-Web over HTTP/1.1.
+  const asItCame = {
+    use_downstream_protocol_config: {
+      http_protocol_options: { ...HTTP1, enable_trailers: true },
+      http2_protocol_options,
+    },
+  };
+  // Envoy knows what a request buffers, and so can reset it under overload, only if it passes through HTTP/2. Other
+  // requests avoid that, since a slow client would lose the last bytes from a pod that closes its connection.
+  const overHttp2 = { explicit_http_config: { http2_protocol_options } };
   return [
-    missResource(MISS_CLUSTER, HOLDING_LISTENER, memory),
-    missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, memory),
+    missResource(MISS_CLUSTER, HOLDING_LISTENER, memory, asItCame),
+    missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, memory, asItCame),
+    missResource(SURPLUS_MISS_CLUSTER, HOLDING_LISTENER, memory, overHttp2),
   ];
 }

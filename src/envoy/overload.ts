@@ -1,7 +1,7 @@
 /**
  * What Envoy does as its heap fills. From the level `largest`, timers shrink and the streams that buffer most are
- * reset. From `everyone`, no request goes to a function. From `lastResort`, no connection is accepted. Before all
- * these, envoy/lib/headroom.lua refuses the functions that have the most requests.
+ * reset. From `acceptPaused`, new connections wait. From `everyone`, no request goes to a function. From `lastResort`,
+ * connections are closed. Before all these, envoy/lib/headroom.lua refuses the functions that have the most requests.
  */
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';
 import type { Trigger } from '../generated/envoy/config/overload/v3/Trigger.js';
@@ -11,23 +11,27 @@ import { duration, extension } from './values.js';
 
 const HEAP = 'envoy.resource_monitors.fixed_heap';
 
+/** How fast a flood of headers over loopback fills the heap. Measured. */
+const FLOOD_BYTES_PER_MS = 1024 * 1024;
+
 /** The least that each timer shrinks to. Most routes turn the timer for an idle stream off. */
 const SHORTEST_TIMERS_MS = [
   ['HTTP_DOWNSTREAM_STREAM_IDLE', 20],
   ['HTTP_DOWNSTREAM_STREAM_FLUSH', 100],
   ['TRANSPORT_SOCKET_CONNECT', 500],
-  ['HTTP_DOWNSTREAM_CONNECTION_IDLE', 500],
+  ['HTTP_DOWNSTREAM_CONNECTION_IDLE', 300],
 ] as const;
 
 export function overloadManager(heapBytes: number): OverloadManager {
   const { shedding, connections } = memoryBudget(heapBytes);
-  const { largest, shortestTimers, everyone, lastResort } = shedding;
+  const { largest, shortestTimers, acceptPaused, everyone, lastResort } = shedding;
   const from = (bytes: number): Trigger[] => [{ name: HEAP, threshold: { value: bytes / heapBytes } }];
   const between = (least: number, most: number): Trigger[] => [
     { name: HEAP, scaled: { scaling_threshold: least / heapBytes, saturation_threshold: most / heapBytes } },
   ];
   return {
-    refresh_interval: duration(10),
+    // Each reading costs an idle router CPU. So Envoy reads only as often as it must to stop a flood in time.
+    refresh_interval: duration(Math.max(Math.floor((lastResort - largest) / FLOOD_BYTES_PER_MS / 5), 10)),
     resource_monitors: [
       extension(HEAP, 'envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig', {
         max_heap_size_bytes: heapBytes,
@@ -38,8 +42,8 @@ export function overloadManager(heapBytes: number): OverloadManager {
         { max_active_downstream_connections: connections },
       ),
     ],
-    // Envoy sorts streams into eight classes by what they buffer, here from 8 KiB up.
-    buffer_factory_config: { minimum_account_to_track_power_of_two: 13 },
+    // Envoy sorts streams into eight classes by what they buffer, here from 4 KiB up.
+    buffer_factory_config: { minimum_account_to_track_power_of_two: 12 },
     actions: [
       {
         name: 'envoy.overload_actions.reduce_timeouts',
@@ -54,12 +58,13 @@ export function overloadManager(heapBytes: number): OverloadManager {
       // Envoy resets streams only when this action's value changes. So the value must keep changing up to the last
       // level.
       { name: 'envoy.overload_actions.reset_high_memory_stream', triggers: between(largest, lastResort) },
+      // To refuse connections instead would refuse the probes too.
+      { name: 'envoy.overload_actions.stop_accepting_connections', triggers: from(acceptPaused) },
     ],
     loadshed_points: [
       // This point is on the way to a cluster, so the router's own replies, and thus the probes, are spared.
       { name: 'envoy.load_shed_points.http_downstream_filter_check', triggers: from(everyone) },
-      // Only these points stop the bytes that arrive before a request's headers are complete.
-      { name: 'envoy.load_shed_points.tcp_listener_accept', triggers: from(lastResort) },
+      // Only these points stop the bytes that an open connection sends before a request's headers are complete.
       { name: 'envoy.load_shed_points.http1_server_abort_dispatch', triggers: from(lastResort) },
       {
         name: 'envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch',

@@ -10,6 +10,7 @@ import type {
   _xds_type_matcher_v3_Matcher_MatcherList_FieldMatcher as FieldMatcher,
   _xds_type_matcher_v3_Matcher_OnMatch as OnMatch,
 } from '../generated/xds/type/matcher/v3/Matcher.js';
+import { pack, type Packed } from '../xds/protobuf.js';
 import { duration, extension } from './values.js';
 
 export function controlPlaneService(processor: ProcessorName): GrpcService {
@@ -61,6 +62,11 @@ export function compositeFilter(name: string, xds_matcher?: Matcher): HttpFilter
     extension_config: extension(name, 'envoy.extensions.filters.http.composite.v3.Composite', {}),
     xds_matcher,
   });
+}
+
+/** What a composite filter runs for the requests of one route. */
+export function onRoute(xds_matcher: Matcher): Packed {
+  return pack('envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute', { xds_matcher });
 }
 
 /** Runs the filter for a request that has the header. */

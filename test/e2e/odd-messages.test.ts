@@ -36,6 +36,8 @@ test('of a doubled header that takes one value, the function gets the first', as
     origin: ['https://one.test', 'https://two.test'],
     referer: ['https://one.test/a,b', 'https://one.test/a,b'],
     'if-modified-since': [MONDAY, TUESDAY],
+    'x-forwarded-proto': ['https', 'https'],
+    'x-forwarded-host': ['shop.test', 'shop.test'],
   };
   for (const round of COLD_THEN_WARM) {
     const { json } = await router.get('/doubled', { method: 'POST', headers, body: '{}' });

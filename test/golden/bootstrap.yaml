@@ -135,7 +135,7 @@ overload_manager:
         - name: envoy.resource_monitors.fixed_heap
           scaled:
             scaling_threshold: 0.8853515624068677
-            saturation_threshold: 0.9197460934519768
+            saturation_threshold: 0.9025488276965916
       name: envoy.overload_actions.reduce_timeouts
       typed_config:
         timer_scale_factors:
@@ -146,7 +146,7 @@ overload_manager:
           - timer: TRANSPORT_SOCKET_CONNECT
             min_timeout: 0.500s
           - timer: HTTP_DOWNSTREAM_CONNECTION_IDLE
-            min_timeout: 0.500s
+            min_timeout: 0.300s
         "@type": type.googleapis.com/envoy.config.overload.v3.ScaleTimersOverloadActionConfig
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
@@ -154,17 +154,17 @@ overload_manager:
             scaling_threshold: 0.8853515624068677
             saturation_threshold: 1
       name: envoy.overload_actions.reset_high_memory_stream
+    - triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          threshold:
+            value: 0.9598730467259884
+      name: envoy.overload_actions.stop_accepting_connections
   loadshed_points:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9770703124813735
+            value: 0.9885351560078561
       name: envoy.load_shed_points.http_downstream_filter_check
-    - triggers:
-        - name: envoy.resource_monitors.fixed_heap
-          threshold:
-            value: 1
-      name: envoy.load_shed_points.tcp_listener_accept
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
@@ -175,24 +175,30 @@ overload_manager:
           threshold:
             value: 1
       name: envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch
-  refresh_interval: 0.010s
+  refresh_interval: 0.046s
   buffer_factory_config:
-    minimum_account_to_track_power_of_two: 13
+    minimum_account_to_track_power_of_two: 12
 layered_runtime:
   layers:
     - name: static
       static_layer:
-        envoy.resource_limits.listener.tls.connection_limit: 46417
+        envoy.resource_limits.listener.tls.connection_limit: 34813
         envoy.reloadable_features.ext_proc_graceful_grpc_close: true
         envoy.reloadable_features.fixed_heap_use_allocated: true
         re2.max_program_size.error_level: 1000000
 watchdogs:
+  main_thread_watchdog:
+    miss_timeout: 2s
+    megamiss_timeout: 2s
   worker_watchdog:
+    miss_timeout: 2s
+    megamiss_timeout: 2s
     kill_timeout: 25s
 deferred_stat_options:
   enable_deferred_creation_stats: true
 grpc_async_client_manager_config:
   max_cached_entry_idle_duration: 3153600000s
 memory_allocator_manager:
+  bytes_to_release: "134217728"
   soft_memory_limit_bytes: "1073741824"
 stats_eviction_interval: 604800s

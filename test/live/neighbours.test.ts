@@ -16,8 +16,10 @@ import { podsOf, restart, restartsOf, settle, urlOf } from './support/workloads.
 const ROUTER = 'deployment/router';
 const [GRACE_S, ABUSE_S] = [5, shortOrLong(12, 60)];
 const ALONE = ['held crowd', 'unfinished headers', 'stalled uploads', 'WebSockets'];
-/** The router here has no TLS port and no policies. */
-const KINDS = Object.keys(abuses(256)).filter((kind) => !/TLS|max-body|keys/.test(kind));
+/** The router here has no TLS port, no policies and few functions. */
+const KINDS = Object.keys(abuses(256)).filter(
+  (kind) => !/TLS|max-body|keys|many|unread WebSockets/.test(kind),
+);
 const MIXES = fc.sample(fc.subarray(KINDS, { minLength: 3, maxLength: 4 }), {
   seed: SEED,
   numRuns: shortOrLong(1, 6),

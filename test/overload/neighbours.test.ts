@@ -3,7 +3,14 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { abuses, memoryOf, startAbuse, startBystander, startNeighbourhood } from '../support/neighbours.js';
+import {
+  abuses,
+  memoryOf,
+  openQuietCalls,
+  startAbuse,
+  startBystander,
+  startNeighbourhood,
+} from '../support/neighbours.js';
 import { SEED, shortOrLong } from '../support/soak.js';
 import { until } from '../support/until.js';
 
@@ -16,21 +23,22 @@ const MAIN_KINDS = [
   'unfinished headers',
   'stalled uploads',
   'WebSockets',
+  'crowd over many functions',
 ];
 
 const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);
 
-async function withstands(t, limitMib, kinds) {
+/** Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. */
+async function survives(t, limitMib, callersByKind) {
   const router = await startNeighbourhood(t, limitMib);
   const memory = memoryOf(router);
   const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / 2 ** 20;
   const before = await allocatedMib();
 
+  const quietCalls = await openQuietCalls(router);
   const bystander = startBystander(router.port, GRACE_MS);
-  const abusers = kinds.map((kind) =>
-    startAbuse(t, router, kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)),
-  );
+  const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
   await sleep(ABUSE_MS);
   const seen = await bystander.stop();
   const peakMib = Math.round(memory.peakMib());
@@ -39,15 +47,26 @@ async function withstands(t, limitMib, kinds) {
   await Promise.all(abusers.map((abuser) => abuser.stop('SIGKILL')));
 
   assert.ok(peakMib < limitMib, `Envoy took ${peakMib} MiB`);
-  assert.deepEqual(Object.keys(seen.probes), ['200']);
-  assert.ok(successes(seen.warm) >= 0.999 && successes(seen.cold) >= 0.999);
   const isServed = async (path) =>
     (await router.get(path, { method: 'POST', body: Buffer.alloc(2 ** 20) })).status === 200;
   await until(async () => (await isServed('/cold')) && isServed('/warm'), { timeoutMs: RECOVERY_MS });
+  assert.deepEqual(await quietCalls.finish(), [200, 200, 'echo']);
   // The buckets of rate limits stay, and may take an eighth of the heap.
   await until(async () => (await allocatedMib()) < before + limitMib / 8);
   await until(() => memory.mib() < limitMib * 0.75);
+  return seen;
 }
+
+async function withstands(t, limitMib, kinds) {
+  const shares = kinds.map((kind) => [kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)]);
+  const { probes, warm, cold } = await survives(t, limitMib, shares);
+  assert.deepEqual(Object.keys(probes), ['200']);
+  assert.ok(successes(warm) >= 0.999 && successes(cold) >= 0.999);
+}
+
+// No timer can act within one turn of Envoy's loop, so this flood meets the last step, which closes any connection that sends.
+test('at a limit of 128Mi, the router survives headers that come on all open connections at once', (t) =>
+  survives(t, 128, [['unfinished headers on open connections', abuses(128)['unfinished headers']]]));
 
 for (const limitMib of [128, 256]) {
   describe(`at a limit of ${limitMib}Mi, a bystander is served beside`, () => {

@@ -6,9 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { times } from '../support/client.js';
 import { answerWith, COLD_THEN_WARM, headerNames } from '../support/function-behaviour.js';
-import { served } from '../support/manifests.js';
+import { startH2cPod } from '../support/h2c-pod.js';
+import { annotated, served } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
+import { exchange, head } from '../support/wire.js';
 
 const router = await startRouter({
   objects: Object.entries({
@@ -19,13 +21,16 @@ const router = await startRouter({
     stalling: { streaming: { idleTimeoutSeconds: 2 } },
     endless: { streaming: { maxDurationSeconds: 2 } },
     unborn: { streaming: { idleTimeoutSeconds: 1 } },
+    silent: { requestsPerPod: 9, streaming: { idleTimeoutSeconds: 1 } },
     patient: {},
     socket: { functionTimeout: 1 },
     'quiet-socket': { streaming: { idleTimeoutSeconds: 1 } },
     'bounded-socket': { streaming: { maxDurationSeconds: 2 } },
     crowded: { idletimeout: 6 },
     pooled: {},
-  }).map(([name, spec]) => served(name, spec)),
+  })
+    .map(([name, spec]) => served(name, spec))
+    .concat([served('h2c', { streaming: { idleTimeoutSeconds: 1 } }, annotated({ protocol: 'h2c' }))]),
 });
 after(() => router.stop());
 
@@ -101,6 +106,29 @@ describe('a stream', { concurrency: true, timeout: 60_000 }, () => {
     const resume = router.executor.pause('unborn');
     assert.equal((await router.get('/unborn')).json.reason, 'stream_idle');
     resume();
+  });
+
+  test('that never begins gets 504, whatever its body, and is not sent again', async () => {
+    await router.get('/silent');
+    const calls = [{}, { method: 'POST', body: 'short' }, { method: 'POST', body: Buffer.alloc(2 ** 21) }];
+    const replies = await Promise.all(calls.map((call) => router.get('/silent?hold', call)));
+    assert.deepEqual(
+      replies.map(({ json }) => json.reason),
+      times(3, () => 'stream_idle'),
+    );
+    const stalled = head('POST /silent?stalled HTTP/1.1', 'Host: a', 'Content-Length: 100') + 'x';
+    assert.equal((await exchange(router.port, stalled)).status, 504);
+    const paths = router.executor
+      .podsOf('silent')
+      .flatMap(({ requests }) => requests.map(({ path }) => path));
+    assert.deepEqual(paths, ['/', '/?hold', '/?hold', '/?hold']);
+  });
+
+  test('from a pod that speaks HTTP/2 has the idle timeout too', async (t) => {
+    const pod = await startH2cPod(t, () => {});
+    router.executor.overrides.set('h2c', () => pod.address);
+    for (const round of COLD_THEN_WARM)
+      assert.equal((await router.get('/h2c')).json.reason, 'stream_idle', round);
   });
 
   test("that is no stream at all outlasts Envoy's default of 15 s", async () => {

@@ -69,17 +69,27 @@ async function streams(socket, headers, initialWindowSize, body) {
   return ended.then(() => note('closed'));
 }
 
-let keys = 0;
+let [keys, crowd] = [0, 0];
+const ofMany = () => `GET /many-${crowd++ % 100}`;
+const SHORT_HEADERS = Array.from({ length: 150 }, (_, index) => `A${index}: b`);
+/** Resolves for all callers at once, every third second. */
+const together = () => sleep(3000 - (Date.now() % 3000));
 
 const KINDS = {
   'held crowd': () => repeating(head('GET /narrow')),
   'running crowd': () => repeating(head('GET /wide')),
+  'crowd over many functions': () => repeating(head(ofMany())),
+  'many short headers over many functions': () => repeating(head(ofMany(), ...SHORT_HEADERS)),
   'held crowd over HTTP/2': () => streams(plain(), { ':path': '/narrow' }, 65_535),
   'unread replies over HTTP/2': () => streams(plain(), { ':path': '/replies?bytes=60000' }, 0),
   'unread short replies over TLS': () => streams(secure('h2'), { ':path': '/replies?bytes=6000' }, 0),
   'unread long replies': () =>
     http1(plain(), [head('GET /replies?bytes=50000000')], (socket) => socket.pause()),
   'unfinished headers': () => http1(plain(), ['GET /wide HTTP/1.1\r\nBallast: ', LONGEST_HEADER]),
+  'unfinished headers on open connections': () =>
+    http1(plain(), [head('GET /readyz')], (socket) =>
+      together().then(() => socket.write(`GET /wide HTTP/1.1\r\nBallast: ${LONGEST_HEADER}`)),
+    ),
   'huge headers': () =>
     http1(plain(), ['GET /wide HTTP/1.1\r\nHost: router\r\nBallast: ', LONGEST_HEADER, '\r\n\r\n']),
   'late bodies': () =>
@@ -101,6 +111,10 @@ const KINDS = {
   'idle connections over TLS': () => http1(secure(), [head('GET /readyz')]),
   WebSockets: () =>
     http1(plain(), [head('GET /sockets', ...HANDSHAKE)], (socket) => socket.on('reply', ignore)),
+  'unread WebSockets': () =>
+    http1(plain(), [head('GET /broadcast', ...HANDSHAKE)], (socket) =>
+      socket.on('reply', () => socket.pause()),
+    ),
   'rate limit keys'() {
     const request = () => head(`GET /keyed-${keys % 150}`, `X-Key: ${String(keys++).padStart(192, 'k')}`);
     return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));

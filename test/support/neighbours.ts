@@ -1,9 +1,11 @@
 /** A router with functions to abuse, and a bystander who keeps calling others. */
+import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { WebSocket } from 'ws';
 import { memoryBudget } from '../../src/envoy/memory.js';
 import { send, tally, times } from './client.js';
 import { rotateCertificates } from './edge.js';
@@ -12,9 +14,11 @@ import { annotated, fn, guarded, served, trigger } from './manifests.js';
 import { freePort, Program } from './program.js';
 import { startRouter } from './router.js';
 import { scratchFolder } from './scratch.js';
+import { until } from './until.js';
 
 const ABUSER = fileURLToPath(new URL('abuser.js', import.meta.url));
 const ROOMY = { requestsPerPod: 100_000, functionTimeout: 600 };
+const MANY = times(100, (index) => `many-${index}`);
 const BLOCK = Buffer.alloc(60_000);
 
 export const NEIGHBOURS = [
@@ -22,7 +26,8 @@ export const NEIGHBOURS = [
   // Each call to it needs a new pod.
   served('cold', { onceOnly: true }),
   served('narrow', { concurrency: 2, functionTimeout: 600 }),
-  ...['wide', 'replies', 'sockets'].map((name) => served(name, ROOMY)),
+  ...['wide', 'replies', 'sockets', 'broadcast', ...MANY].map((name) => served(name, ROOMY)),
+  served('quiet', { requestsPerPod: 10, streaming: { idleTimeoutSeconds: 600 } }),
   guarded('limited', { 'max-body': '1Mi' }),
   fn('keyed', ROOMY),
   times(150, (index) =>
@@ -40,6 +45,11 @@ function replyWithBytes(request, response) {
   Readable.from(times(Math.ceil(bytes / BLOCK.length), () => BLOCK.subarray(0, bytes))).pipe(response);
 }
 
+/** Waits until the crowd has been admitted, while its sockets still cost little. */
+function sendLater(socket) {
+  setTimeout(() => times(10, () => socket.send(BLOCK)), 2000).unref();
+}
+
 /** `limitMib` is the container's memory limit, of which `swap` gives the heap three quarters. */
 export async function startNeighbourhood(t, limitMib, env = {}) {
   const [folder, tlsPort] = [scratchFolder(t), await freePort()];
@@ -55,10 +65,13 @@ export async function startNeighbourhood(t, limitMib, env = {}) {
     },
   });
   t.after(() => router.stop());
-  for (const name of ['narrow', 'wide']) answerWith(router, name, () => {});
+  for (const name of ['narrow', 'wide', ...MANY])
+    answerWith(router, name, (request, response) => request.url.endsWith('?now') && response.end());
+  router.executor.beforeReply.set('broadcast', (pod) => pod.sockets.on('connection', sendLater));
   answerWith(router, 'replies', replyWithBytes);
   answerWith(router, 'keyed', (_, response) => response.end());
-  await router.get('/warm');
+  // Half of the many functions are warm, and half are cold.
+  await Promise.all(['warm', ...MANY.slice(50)].map((name) => router.get(`/${name}?now`)));
   return Object.assign(router, {
     tlsPort,
     headerKib: memoryBudget(limitMib * 0.75 * 2 ** 20).headers.kibibytes,
@@ -76,6 +89,8 @@ export function abuses(limitMib) {
   return {
     'held crowd': crowd,
     'running crowd': crowd,
+    'crowd over many functions': crowd,
+    'many short headers over many functions': 4 * heavy,
     'held crowd over HTTP/2': connections,
     'unread replies over HTTP/2': connections,
     'unread short replies over TLS': connections,
@@ -91,6 +106,7 @@ export function abuses(limitMib) {
     'unfinished TLS handshakes': crowd,
     'idle connections over TLS': Math.ceil(crowd / 2),
     WebSockets: Math.ceil(crowd / 2),
+    'unread WebSockets': 400,
     'rate limit keys': 16,
   };
 }
@@ -144,6 +160,28 @@ export function startBystander(port, graceMs) {
       const tallies = Object.fromEntries(await Promise.all(results));
       agent.destroy();
       return tallies;
+    },
+  };
+}
+
+/** Opens calls that then stay quiet: a stream, one that waits for its first byte, and a WebSocket. `finish` tells how they end. */
+export async function openQuietCalls(router) {
+  const socket = new WebSocket(`ws://127.0.0.1:${router.port}/warm`);
+  await once(socket, 'open');
+  const closed = once(socket, 'close').then(() => ['closed']);
+  const calls = [
+    router.get('/quiet?chunk&hold'),
+    router.get('/quiet?hold', { method: 'POST', body: 'prompt' }),
+  ];
+  const pods = () => router.executor.podsOf('quiet');
+  await until(() => pods().flatMap(({ held }) => held).length === calls.length);
+  return {
+    async finish() {
+      for (const pod of pods()) pod.release();
+      socket.send('echo');
+      const [echo] = await Promise.race([once(socket, 'message'), closed]);
+      socket.terminate();
+      return [...(await Promise.all(calls)).map(({ error, status }) => error ?? status), String(echo)];
     },
   };
 }

@@ -18,8 +18,10 @@ test('the budgets together fit below the level at which every request is refused
 
 test('the steps of shedding come in order, within the heap', () => {
   for (const heap of HEAPS) {
-    const { largest, shortestTimers, everyone, lastResort } = memoryBudget(heap).shedding;
-    assert.ok(0 < largest && largest < shortestTimers && shortestTimers < everyone && everyone < lastResort);
+    const { largest, shortestTimers, oneEach, everyone, acceptPaused, lastResort } =
+      memoryBudget(heap).shedding;
+    const levels = [0, largest, shortestTimers, oneEach, acceptPaused, everyone, lastResort];
+    assert.ok(levels.slice(1).every((level, before) => levels[before] < level));
     assert.ok(lastResort <= heap);
   }
 });

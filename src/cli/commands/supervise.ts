@@ -9,6 +9,9 @@ import { readLogger } from '../../settings/process.js';
 
 const RESTART: RestartPolicy = { firstMs: 100, longestMs: 10_000, stableMs: 60_000 };
 
+/** glibc would give each of V8's threads an arena, and keep in it what compiling the program once took. */
+const ONE_ARENA = { MALLOC_ARENA_MAX: '1' };
+
 /**
  * Runs one of our commands, and runs it again when it crashes or hangs: a pod is unready whenever one of its
  * containers is down, though Envoy may be serving. If the command exits by itself, as for a bad setting, so do we.
@@ -31,7 +34,10 @@ export async function supervise(args: string[], env: Environment): Promise<void>
   await restartOnFailure(
     {
       async run() {
-        child = spawn(process.execPath, nodeArgs, { stdio: ['inherit', 'inherit', 'inherit', 'ipc'] });
+        child = spawn(process.execPath, nodeArgs, {
+          stdio: ['inherit', 'inherit', 'inherit', 'ipc'],
+          env: { ...ONE_ARENA, ...process.env },
+        });
         onHang(child, () => {
           log.error('the control plane has stopped answering');
           child?.kill('SIGKILL');

@@ -4,6 +4,7 @@
  */
 import { ERRORS, OVERLOAD, type ErrorKind, type ErrorReason } from '../../contract/errors.js';
 import { HEADERS, PRIVATE_PREFIX } from '../../contract/headers.js';
+import { TIMER_METADATA } from '../../contract/metadata.js';
 import type { AccessLog } from '../../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { HeaderValueOption } from '../../generated/envoy/config/core/v3/HeaderValueOption.js';
@@ -26,7 +27,6 @@ import type { Feature } from './feature.js';
 import { IS_SHED } from './shedding.js';
 import { counterLog } from './request-counters.js';
 import { ECHO_REQUEST_ID } from './responses.js';
-import { TIMER_METADATA } from './streaming.js';
 
 const NO_RETRY = 'and the request could not be retried; its body may exceed FISSION_ENVOY_RETRY_BUFFER_BYTES';
 const NO_RESPONSE = 'upstream_reset_before_response_started';
@@ -43,7 +43,7 @@ const CAUSES: [condition: string, reason: ErrorReason, message: string][] = [
     'the function did not answer within its functionTimeout',
   ],
   [
-    `${because('stream_idle_timeout')} && has(xds.route_metadata) && '${TIMER_METADATA}' in xds.route_metadata.filter_metadata`,
+    `${because('stream_idle_timeout', 'upstream_per_try_idle_timeout')} && has(xds.route_metadata) && '${TIMER_METADATA}' in xds.route_metadata.filter_metadata`,
     'stream_idle',
     'the function sent nothing within its streaming idle timeout',
   ],
@@ -113,8 +113,10 @@ function jsonFormat(reason: string, { component }: ErrorKind, { debug }: DataPla
 }
 
 function textFormat(reason: string, { text }: ErrorKind): string {
-  const limit = reason.startsWith('stream_') ? ` (%METADATA(ROUTE:${TIMER_METADATA}:${reason})%)` : '';
-  return (text ?? 'error sending request to function') + limit;
+  // The holding listener's routes know no function, so there the request brings the limit along.
+  const limit = cel(`'${HEADERS.idleTimeout}' in request.headers ? ${ofRequest(HEADERS.idleTimeout)}
+    : xds.route_metadata.filter_metadata['${TIMER_METADATA}'].${reason}`);
+  return (text ?? 'error sending request to function') + (reason.startsWith('stream_') ? ` (${limit})` : '');
 }
 
 function reply(

@@ -47,6 +47,7 @@ export const FEATURES: readonly Feature[] = [
   functionHeaders,
   versions,
   unknownLength,
+  streaming,
   operatorFilters,
   dispatch,
   // From here on nothing may delay a request to a function, or its pod could fill up meanwhile.
@@ -58,7 +59,6 @@ export const FEATURES: readonly Feature[] = [
   tracing,
   // These have no filter.
   newTraces,
-  streaming,
   cors,
   refusals,
   shedding,

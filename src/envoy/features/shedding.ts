@@ -27,8 +27,8 @@ function refusal(condition: string): ResponseMapper {
   };
 }
 
-/** For the holding listener, whose only timer is the one that turns waiting uploads away. */
-export const SHED_WHILE_WAITING = refusal("response.code_details == 'stream_idle_timeout'");
+/** For the holding listener. Its only timer is the one that turns waiting uploads away. */
+export const SHED_WHILE_WAITING = refusal(`${IS_SHED} || response.code_details == 'stream_idle_timeout'`);
 
 export const shedding: Feature = {
   localReplies() {

@@ -1,27 +1,36 @@
 /** The timers of a function with `streaming`. They take the place of `functionTimeout`, which is on its clusters. */
 import { FILTERS } from '../../contract/filters.js';
 import { STEP_HEADERS } from '../../contract/headers.js';
+import { TIMER_METADATA } from '../../contract/metadata.js';
 import type { FissionFunction } from '../../fission/objects.js';
 import { formatDuration } from '../../lib/duration.js';
+import { RETRY_ON_MISS } from '../attempts.js';
 import { amend, type Draft } from '../draft.js';
+import { streamBytes } from '../memory.js';
+import { bufferFilter, compositeFilter, onRoute, running } from '../processors.js';
 import type { DataPlaneSettings } from '../settings.js';
-import { duration, hasHeader, textStruct } from '../values.js';
+import { duration, hasHeader, lacksHeader, lengthFrom, textStruct } from '../values.js';
 import type { Feature } from './feature.js';
 
-/** Where a route keeps its timers as text, for the errors that name them. envoy/respond.lua reads `streams`. */
-export const TIMER_METADATA = FILTERS.respond;
-
-/** `IDLE/MAX` in milliseconds, where 0 is no limit. Absent for a function that does not stream. */
-export function timersOf({ streaming }: FissionFunction, settings: DataPlaneSettings): string | undefined {
-  return (
-    streaming &&
-    `${streaming.idleSeconds * 1000 || Math.ceil(settings.streamIdleMs)}/${streaming.maxSeconds * 1000}`
-  );
+/** A call has been idle for too long when its function has sent nothing for this long. */
+export function idleMsOf({ streaming }: FissionFunction, settings: DataPlaneSettings): number | undefined {
+  return streaming && (streaming.idleSeconds * 1000 || Math.ceil(settings.streamIdleMs));
 }
 
-export function withTimers(draft: Draft, timers: string): Draft[] {
+/** `IDLE/MAX` in milliseconds, where 0 is no limit. Absent for a function that does not stream. */
+export function timersOf(fn: FissionFunction, settings: DataPlaneSettings): string | undefined {
+  return fn.streaming && `${idleMsOf(fn, settings) ?? 0}/${fn.streaming.maxSeconds * 1000}`;
+}
+
+/**
+ * Envoy has two idle timers. The stream's shrinks when memory is short, and would then end calls that are merely quiet.
+ * The attempt's does not, but it starts only once the whole request has come. So a body that fits the buffer is read first,
+ * under the stream's timer, and the call then has the attempt's. Any other body keeps the stream's timer.
+ */
+export function withTimers(draft: Draft, timers: string, { memory }: DataPlaneSettings): Draft[] {
   const [idleMs = 0, maxMs = 0] = timers.split('/').map(Number);
   const texts = {
+    // envoy/respond.lua reads this one.
     streams: 'yes',
     stream_idle: formatDuration(idleMs),
     stream_max_duration: formatDuration(maxMs),
@@ -30,14 +39,36 @@ export function withTimers(draft: Draft, timers: string): Draft[] {
     action: { idle_timeout: duration(idleMs), max_stream_duration: { max_stream_duration: duration(maxMs) } },
     metadata: { [TIMER_METADATA]: textStruct(Object.entries(texts)) },
   });
+  const most = streamBytes(memory);
+  const reading = amend(timed, {
+    when: [
+      lacksHeader(STEP_HEADERS.chunked),
+      { ...lengthFrom(most), invert_match: true, treat_missing_header_as_empty: true },
+    ],
+    filters: { [FILTERS.wholeBody]: onRoute({ on_no_match: running(bufferFilter(most)) }) },
+  });
+  const whole = amend(reading, {
+    // The route is matched with this header only after the filter has read the body.
+    when: [hasHeader(STEP_HEADERS.pool)],
+    action: {
+      idle_timeout: duration(0),
+      retry_policy: { ...RETRY_ON_MISS, per_try_idle_timeout: duration(idleMs) },
+    },
+  });
   // A WebSocket has no idle timer, however quiet it is.
-  return [amend(timed, { when: [hasHeader('upgrade')], action: { idle_timeout: duration(0) } }), timed];
+  const socket = amend(timed, { when: [hasHeader('upgrade')], action: { idle_timeout: duration(0) } });
+  return [socket, whole, reading, timed];
 }
 
 export const streaming: Feature = {
+  filters: ({ listener }) =>
+    listener === 'public' ? [{ ...compositeFilter(FILTERS.wholeBody), disabled: true }] : [],
+
   route(draft, { fn, settings }) {
     const timers = timersOf(fn, settings);
-    return timers ? withTimers(amend(draft, { headers: { [STEP_HEADERS.timers]: timers } }), timers) : draft;
+    if (!timers) return draft;
+    return withTimers(amend(draft, { headers: { [STEP_HEADERS.timers]: timers } }), timers, settings);
   },
+
   listing: ({ fn }, settings) => ({ timers: timersOf(fn, settings) }),
 };

@@ -2,11 +2,11 @@
 import { FILTERS } from '../../contract/filters.js';
 import { STEP_HEADERS } from '../../contract/headers.js';
 import type { TypedExtensionConfig } from '../../generated/envoy/config/core/v3/TypedExtensionConfig.js';
-import { pack, type Packed } from '../../xds/protobuf.js';
+import type { Packed } from '../../xds/protobuf.js';
 import { amend, textReply } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { streamBytes } from '../memory.js';
-import { bufferFilter, compositeFilter, ifHeader, running } from '../processors.js';
+import { bufferFilter, compositeFilter, ifHeader, onRoute, running } from '../processors.js';
 import { duration, extension, hasHeader, lacksHeader, lengthFrom } from '../values.js';
 
 export const TOO_LARGE = "413 Payload Too Large: the body exceeds the trigger's max-body\n";
@@ -31,9 +31,7 @@ function bodyLimit(most: number, isReadFirst: boolean): Packed {
     ifHeader('upgrade', { action: skip }),
     ...(isReadFirst ? [ifHeader(STEP_HEADERS.chunked, running(bufferFilter(most)))] : []),
   ];
-  return pack('envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute', {
-    xds_matcher: { matcher_list: { matchers }, on_no_match: running(counter(most)) },
-  });
+  return onRoute({ matcher_list: { matchers }, on_no_match: running(counter(most)) });
 }
 
 /**

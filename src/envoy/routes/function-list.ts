@@ -71,7 +71,9 @@ export function functionsResource(timers: Iterable<string>, settings: DataPlaneS
   );
   const streams = [...timers]
     .sort()
-    .flatMap((some) => withTimers(amend(call, { when: [headerIs(STEP_HEADERS.timers, some)] }), some));
+    .flatMap((some) =>
+      withTimers(amend(call, { when: [headerIs(STEP_HEADERS.timers, some)] }), some, settings),
+    );
   const leading = FEATURES.flatMap(
     (feature) => feature.leadingRoutes?.({ listener: 'internal', settings }) ?? [],
   );

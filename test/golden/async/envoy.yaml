@@ -197,6 +197,7 @@
             codec_type: HTTP1
             stat_prefix: internal
             http_protocol_options: all as before
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -248,7 +249,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.listener.v3.Listener
   name: public
   filter_chains:
@@ -281,6 +282,7 @@
               - fission.headers as before
               - fission.sticky as before
               - fission.body-limit as before
+              - fission.whole-body as before
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
@@ -321,6 +323,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -379,7 +382,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.route.v3.RouteConfiguration
   name: functions
   virtual_hosts:
@@ -412,12 +415,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:
@@ -616,6 +621,10 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.whole-body:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.capture:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -774,12 +783,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:

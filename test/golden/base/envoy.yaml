@@ -18,7 +18,7 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
       common_http_protocol_options:
-        idle_timeout: 4s
+        idle_timeout: 0.100s
         max_headers_count: 2000
         max_requests_per_connection: 64
         max_response_headers_kb: 1024
@@ -31,6 +31,7 @@
           max_concurrent_streams: 128
           initial_stream_window_size: 1048576
           initial_connection_window_size: 134217728
+          allow_connect: true
           override_stream_error_on_invalid_http_message: true
   per_connection_buffer_limit_bytes: 262144
   circuit_breakers:
@@ -67,6 +68,40 @@
                   server_listener_name: holding.lingering
               hostname: miss
     cluster_name: miss.lingering
+- "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
+  name: miss.surplus
+  typed_extension_protocol_options:
+    envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+      "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+      http_filters: all as before
+      common_http_protocol_options:
+        idle_timeout: 0.100s
+        max_headers_count: 2000
+        max_requests_per_connection: 64
+        max_response_headers_kb: 1024
+      explicit_http_config:
+        http2_protocol_options:
+          max_concurrent_streams: 128
+          initial_stream_window_size: 1048576
+          initial_connection_window_size: 134217728
+          allow_connect: true
+          override_stream_error_on_invalid_http_message: true
+  per_connection_buffer_limit_bytes: 262144
+  circuit_breakers:
+    thresholds:
+      - max_connections: 4294967295
+        max_pending_requests: 4294967295
+        max_requests: 4294967295
+        max_retries: 4294967295
+  load_assignment:
+    endpoints:
+      - lb_endpoints:
+          - endpoint:
+              address:
+                envoy_internal_address:
+                  server_listener_name: holding
+              hostname: miss
+    cluster_name: miss.surplus
 - "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
   name: shed
   typed_extension_protocol_options: {}
@@ -217,7 +252,7 @@
                                               - append:
                                                   header:
                                                     key: x-fission-envoy-failure
-                                                    value: "%CEL(int(request.headers['x-fission-envoy-failure-sent']) == 0 ? 'unsent' : xds.cluster_metadata.filter_metadata.fission.protocol == 'h2c' ? 'refused' : int(request.headers['x-fission-envoy-failure-elapsed']) - int(request.headers['x-fission-envoy-failure-held']) >= int(xds.cluster_metadata.filter_metadata.fission.timeout_ms) ? 'timeout' : int(request.headers['x-fission-envoy-failure-received']) > 0 ? 'malformed' : request.size == 0 && !('upgrade' in request.headers) && ( request.method in ['GET', 'HEAD', 'OPTIONS', 'TRACE'] || 'idempotency-key' in request.headers || 'x-idempotency-key' in request.headers) ? 'repeatable' : 'reset')%"
+                                                    value: "%CEL(request.headers['x-envoy-is-timeout-retry'] == 'true' ? 'idle' : int(request.headers['x-fission-envoy-failure-sent']) == 0 ? 'unsent' : xds.cluster_metadata.filter_metadata.fission.protocol == 'h2c' ? 'refused' : int(request.headers['x-fission-envoy-failure-elapsed']) - int(request.headers['x-fission-envoy-failure-held']) >= int(xds.cluster_metadata.filter_metadata.fission.timeout_ms) ? 'timeout' : int(request.headers['x-fission-envoy-failure-received']) > 0 ? 'malformed' : request.size == 0 && !('upgrade' in request.headers) && ( request.method in ['GET', 'HEAD', 'OPTIONS', 'TRACE'] || 'idempotency-key' in request.headers || 'x-idempotency-key' in request.headers) ? 'repeatable' : 'reset')%"
                                                   append_action: OVERWRITE_IF_EXISTS_OR_ADD
                                               - append:
                                                   header:
@@ -233,6 +268,11 @@
                                                   header:
                                                     key: x-fission-envoy-retry-id
                                                     value: "%DYNAMIC_METADATA(fission:retry_id)%"
+                                                  append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                                              - append:
+                                                  header:
+                                                    key: x-fission-envoy-idle-timeout
+                                                    value: "%METADATA(ROUTE:fission.respond:stream_idle)%"
                                                   append_action: OVERWRITE_IF_EXISTS_OR_ADD
                                               - remove: x-fission-envoy-failure-sent
                                               - remove: x-fission-envoy-failure-received
@@ -339,6 +379,31 @@
                         status: 502
                     - typed_per_filter_config:
                         fission.hook:
+                          "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+                          disabled: true
+                      response_headers_to_add:
+                        - header:
+                            key: x-fission-envoy-error
+                            value: stream_idle
+                          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                        - header:
+                            key: x-fission-envoy-message
+                            value: '"the function sent nothing within its streaming idle timeout"'
+                          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                        - header:
+                            key: x-fission-envoy-held
+                            value: 0 %REQ(x-fission-envoy-failed-hosts)%
+                          append_action: APPEND_IF_EXISTS_OR_ADD
+                      match:
+                        headers:
+                          - name: x-fission-envoy-failure
+                            string_match:
+                              exact: idle
+                        prefix: ""
+                      direct_response:
+                        status: 502
+                    - typed_per_filter_config:
+                        fission.hook:
                           "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute
                           overrides:
                             grpc_service:
@@ -430,12 +495,14 @@
                   request_headers_to_remove:
                     - x-forwarded-proto
                     - x-envoy-attempt-count
+                    - x-envoy-is-timeout-retry
                   include_request_attempt_count: true
                   retry_policy:
                     retry_on: reset
                     num_retries: 1
                     retry_back_off:
                       base_interval: 0.001s
+                  include_is_timeout_retry_header: true
                   request_body_buffer_limit: "1048576"
               request_headers_to_remove:
                 - x-fission-envoy-grant
@@ -443,6 +510,7 @@
                 - x-fission-envoy-failure
                 - x-fission-envoy-failed-cluster
                 - x-fission-envoy-failed-hosts
+                - x-fission-envoy-idle-timeout
                 - x-fission-envoy-proto
                 - x-fission-envoy-chunked
               cluster_specifier_plugins:
@@ -451,7 +519,7 @@
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig
                       source_code:
-                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 196964516 }
+                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258, full_socket_bytes = 1671168 }
                       default_cluster: miss
             http_protocol_options:
               ignore_http_11_upgrade:
@@ -466,7 +534,9 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
+              allow_connect: true
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 0s
@@ -513,7 +583,7 @@
                             name: envoy.access_loggers.extension_filters.cel
                             typed_config:
                               "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                              expression: response.code_details == 'stream_idle_timeout'
+                              expression: response.code_details.contains('overload') || response.code_details == 'stream_idle_timeout'
                   status_code: 503
                   body:
                     inline_string: "503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB"
@@ -1029,7 +1099,7 @@
                       name: envoy.access_loggers.extension_filters.cel
                       typed_config:
                         "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                        expression: (response.code_details.startsWith('stream_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata
+                        expression: (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata
                   status_code: 504
                   body_format_override: all as before
                 - headers_to_add:
@@ -1400,7 +1470,9 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
+              allow_connect: true
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 86400s
@@ -1704,7 +1776,7 @@
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
                             "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                            expression: "((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != ''"
+                            expression: "((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != ''"
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
                   counters:
@@ -1712,7 +1784,7 @@
                         name: failed
                         tags:
                           - name: reason
-                            value_format: "%CEL((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '')%"
+                            value_format: "%CEL((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '')%"
                       value_fixed: "1"
                   stats_scope:
                     enable_eviction: true
@@ -2081,7 +2153,7 @@
                       - tag: client
                         value: "%CEL(source.address.startsWith('[::]') ? '' : re.extract(source.address, r'^\\[?(.*?)\\]?:\\d+$', r'\\1'))%"
                       - tag: reason
-                        value: "%CEL(has(response.code) && response.code >= 400 ? ((has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code == 401 && response.code_details != 'via_upstream' ? 'unauthorized' : '') != '' ? (response.code == 401 && response.code_details != 'via_upstream' ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : '') : '')%"
+                        value: "%CEL(has(response.code) && response.code >= 400 ? ((has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code == 401 && response.code_details != 'via_upstream' ? 'unauthorized' : '') != '' ? (response.code == 401 && response.code_details != 'via_upstream' ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : '') : '')%"
                       - tag: backend
                         value: "%CEL(has(upstream.address) && !upstream.address.startsWith('envoy:') ? upstream.address : 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].backend : '')%"
                       - tag: heldMs
@@ -2160,7 +2232,7 @@
                     - append:
                         header:
                           key: x-fission-envoy-summary
-                          value: "%PATH(NQ:PATH)%\t%REQ(:method)%%REQ(content-length)%\t%REQ(x-fission-envoy-chunked)%%REQ(upgrade)%%REQ(x-fission-invoke-mode)%\t%REQ(x-fission-request-id)%\t%REQ(traceparent)% %REQ(tracestate)%\t%REQ(content-type)%%REQ(authorization)%%REQ(origin)%%REQ(referer)%%REQ(user-agent)%%REQ(if-modified-since)%%REQ(if-unmodified-since)%%REQ(if-range)%"
+                          value: "%PATH(NQ:PATH)%\t%REQ(:method)%%REQ(content-length)%\t%REQ(x-fission-envoy-chunked)%%REQ(upgrade)%%REQ(x-fission-invoke-mode)%\t%REQ(x-fission-request-id)%\t%REQ(traceparent)% %REQ(tracestate)%\t%REQ(content-type)%%REQ(authorization)%%REQ(origin)%%REQ(referer)%%REQ(user-agent)%%REQ(if-modified-since)%%REQ(if-unmodified-since)%%REQ(if-range)%%REQ(x-forwarded-host)%%REQ(x-forwarded-proto)%"
                         append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - append:
                         header:
@@ -2213,6 +2285,7 @@
               default_host_for_http_10: no_host
               header_key_format:
                 proper_case_words: {}
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -2323,7 +2396,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.listener.v3.Listener
   name: public
   filter_chains:
@@ -2390,6 +2463,14 @@
                   "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
                   extension_config:
                     name: fission.body-limit
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                disabled: true
+              - name: fission.whole-body
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.whole-body
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
                 disabled: true
@@ -2731,6 +2812,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -2976,7 +3058,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.route.v3.ScopedRouteConfiguration
   name: functions
   route_configuration_name: functions
@@ -3039,12 +3121,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add:
     - header:
@@ -3359,6 +3443,10 @@
               config:
                 "@type": ""
             fission.body-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.whole-body:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -3716,12 +3804,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:

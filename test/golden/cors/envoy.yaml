@@ -130,12 +130,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:

@@ -208,6 +208,7 @@
             codec_type: HTTP1
             stat_prefix: internal
             http_protocol_options: all as before
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -267,7 +268,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.route.v3.RouteConfiguration
   name: functions
   virtual_hosts:
@@ -306,12 +307,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:

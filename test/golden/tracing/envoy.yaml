@@ -66,7 +66,9 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
+              allow_connect: true
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 0s
@@ -105,7 +107,9 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
+              allow_connect: true
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 86400s
@@ -320,6 +324,7 @@
               operation: fission-router-internal
               no_context_propagation: false
             http_protocol_options: all as before
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -349,7 +354,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.listener.v3.Listener
   name: public
   filter_chains:
@@ -382,6 +387,7 @@
               - fission.headers as before
               - fission.sticky as before
               - fission.body-limit as before
+              - fission.whole-body as before
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
@@ -500,6 +506,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -531,7 +538,7 @@
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
-  max_connections_to_accept_per_socket_event: 32
+  max_connections_to_accept_per_socket_event: 16
 - "@type": type.googleapis.com/envoy.config.route.v3.RouteConfiguration
   name: functions
   virtual_hosts:
@@ -556,12 +563,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:
@@ -583,12 +592,14 @@
       request_headers_to_remove:
         - x-forwarded-proto
         - x-envoy-attempt-count
+        - x-envoy-is-timeout-retry
       include_request_attempt_count: true
       retry_policy:
         retry_on: reset
         num_retries: 1
         retry_back_off:
           base_interval: 0.001s
+      include_is_timeout_retry_header: true
       request_body_buffer_limit: "1048576"
   response_headers_to_add: all as before
   response_headers_to_remove:
