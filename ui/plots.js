@@ -30,13 +30,14 @@ function calls(traffic) {
 }
 
 function errors(traffic) {
-  const bar = (step) => step.failed / step.calls;
+  const bar = (step) => Math.min((step.failed + step.unanswered) / step.calls, 1);
   const say = (step) =>
-    `5xx: ${number(step.failed)}, 4xx: ${number(step.clientErrors)}, of ${number(step.calls)}`;
+    `Failed: ${number(step.failed)}, unanswered: ${number(step.unanswered)}, 4xx: ${number(step.clientErrors)}, of ${number(step.calls)}`;
   return plot(
     traffic,
-    { tone: 'bad', label: 'The share of 5xx over time', bar, say },
-    el('span', { class: traffic.failed > 0 ? 'bad' : 'plain' }, `5xx: ${number(traffic.failed)}`),
+    { tone: 'bad', label: 'The share of failed and unanswered calls over time', bar, say },
+    el('span', { class: traffic.failed > 0 ? 'bad' : 'plain' }, `${number(traffic.failed)} failed`),
+    traffic.unanswered > 0 && el('span', { class: 'bad' }, `, ${number(traffic.unanswered)} unanswered`),
     traffic.clientErrors > 0 && el('span', { class: 'warn' }, `, 4xx: ${number(traffic.clientErrors)}`),
   );
 }

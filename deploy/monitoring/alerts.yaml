@@ -102,6 +102,14 @@ groups:
         annotations:
           summary: An async call that is due was accepted more than 10 minutes ago.
 
+      - alert: FissionStatestoreDown
+        expr: fission_async_retries_total unless on (job, instance) fission_async_queue_depth
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: The router at {{ $labels.instance }} cannot read the statestore, so async calls are refused or wait.
+
       - alert: FissionExecutorFailing
         expr: sum by (reason) (rate(fission_invocation_failures_total{reason=~"executor_unavailable|specialization_failed"}[5m])) > 0
         for: 10m
@@ -119,6 +127,26 @@ groups:
           severity: warning
         annotations:
           summary: More than 5% of the calls of {{ $labels.function_namespace }}/{{ $labels.function_name }} end in a 5xx.
+
+      - alert: FissionFunctionUnanswered
+        expr: |
+          sum by (function_namespace, function_name) (rate(fission_function_errors_total{code="499"}[5m]))
+            / sum by (function_namespace, function_name) (rate(fission_function_calls_total[5m])) > 0.5
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: Most callers of {{ $labels.function_namespace }}/{{ $labels.function_name }} leave before it answers.
+
+      - alert: FissionFunctionRepliesBreakOff
+        expr: |
+          sum by (function_namespace, function_name) (rate(fission_envoy_broken_replies_total[5m]))
+            / sum by (function_namespace, function_name) (rate(fission_function_calls_total[5m])) > 0.05
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: More than 5% of the replies of {{ $labels.function_namespace }}/{{ $labels.function_name }} break off.
 
       - alert: FissionFunctionSaturated
         expr: sum by (function_namespace, function_name) (rate(fission_envoy_queue_wait_seconds_sum[5m])) > 1

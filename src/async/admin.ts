@@ -9,6 +9,7 @@ import { z } from 'zod';
 import type { Context } from './context.js';
 import { decodeEnvelope, parseJson, QUEUE } from './envelope.js';
 import { firstHeader, jsonReply, type HandlerFactory } from './exchange.js';
+import type { DeadLetter } from './store/store.js';
 import { faultOf, peek, publish, type Topic } from './topics.js';
 
 const DEAD_LETTER_BODY = { bytes: 1024 * 1024, name: 'DLQ API' };
@@ -64,6 +65,9 @@ function topicIn(query: URLSearchParams): Topic {
   return topic;
 }
 
+/** Fission's API has no such field, and a query may hold a credential. */
+const withoutTarget = (letter: DeadLetter): DeadLetter => ({ ...letter, target: undefined });
+
 const ENDPOINTS: Record<keyof typeof ADMIN_PATHS, Endpoint> = {
   list: {
     method: 'GET',
@@ -73,7 +77,10 @@ const ENDPOINTS: Record<keyof typeof ADMIN_PATHS, Endpoint> = {
       const namespace = query.get('namespace');
       const page = await store.deadLetters(queueIn(query), query.get('token') ?? '', limit);
       const messages = page.filter((letter) => !namespace || letter.namespace === namespace);
-      return { messages: messages.length > 0 ? messages : null, nextToken: page[limit - 1]?.id };
+      return {
+        messages: messages.length > 0 ? messages.map(withoutTarget) : null,
+        nextToken: page[limit - 1]?.id,
+      };
     },
   },
   show: {
@@ -87,8 +94,8 @@ const ENDPOINTS: Record<keyof typeof ADMIN_PATHS, Endpoint> = {
       if (!found) throw new Refusal('dead-lettered message not found', 'NotFound');
       const { body, ...letter } = found;
       return letter.topic
-        ? { ...letter, egressJob: parseJson(body) }
-        : { ...letter, envelope: decodeEnvelope(body) };
+        ? { ...withoutTarget(letter), egressJob: parseJson(body) }
+        : { ...withoutTarget(letter), envelope: decodeEnvelope(body) };
     },
   },
   redrive: {

@@ -30,3 +30,10 @@ export function httpUrl(text: string): URL {
   if (/^https?:\/\/[^?#]+$/.test(text) && URL.canParse(text)) return new URL(text);
   throw new InvalidArgumentError('It must be a URL such as http://executor.fission.');
 }
+
+/** People type a page's address as they would into a browser, so the scheme may be left out. */
+export function statusUrl(text: string): URL {
+  const url = text.includes('://') ? text : `http://${text}`;
+  if (/^https?:\/\/[^?#]+$/.test(url) && URL.canParse(url)) return new URL(url);
+  throw new InvalidArgumentError("It must be a status page's address, such as http://127.0.0.1:8890.");
+}

@@ -9,7 +9,13 @@ import { list } from '../swap/api.js';
 import { findRouter } from '../swap/live.js';
 import { recordOf, runsControlPlane } from '../swap/patch.js';
 import { lacksPolicy } from '../swap/survey.js';
-import { ROUTER, routerContainer, type LiveWorkload, type PodTemplate } from '../swap/workload.js';
+import {
+  ROUTER,
+  routerContainer,
+  workloadResource,
+  type LiveWorkload,
+  type PodTemplate,
+} from '../swap/workload.js';
 import { fissionsNamespace } from './installation.js';
 import { withCluster } from './kube-connection.js';
 import type { Installation, Replica, ReplicaFlags, Routers } from './replicas.js';
@@ -17,11 +23,43 @@ import { ANSWER_MS, StatusClient } from './status-client.js';
 
 const PODS: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
 const CHART_SELECTOR = 'app.kubernetes.io/name=fission-envoy';
+const LONGEST_START_MS = 120_000;
+
+interface ContainerStatus {
+  restartCount: number;
+  state?: { waiting?: { reason?: string } };
+}
 
 type Pod = Pick<KubeObject, 'metadata'> &
   Pick<PodTemplate, 'spec'> & {
-    status?: { phase?: string; conditions?: { type: string; status: string }[] };
+    metadata: { creationTimestamp: string };
+    status?: {
+      phase?: string;
+      conditions?: { type: string; status: string; reason?: string }[];
+      initContainerStatuses?: ContainerStatus[];
+      containerStatuses?: ContainerStatus[];
+    };
   };
+
+const isReady = ({ status }: Pod): boolean =>
+  status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+
+function isStarting(pod: Pod): boolean {
+  const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const isStuck = ({ restartCount, state }: ContainerStatus): boolean =>
+    restartCount > 0 || /Err|BackOff|Invalid/.test(state?.waiting?.reason ?? '');
+  return (
+    !isReady(pod) &&
+    Date.now() - Date.parse(pod.metadata.creationTimestamp) < LONGEST_START_MS &&
+    !conditions.some(({ reason }) => reason === 'Unschedulable') &&
+    ![...initContainerStatuses, ...containerStatuses].some(isStuck)
+  );
+}
+
+type Scaled = LiveWorkload & { spec: { replicas?: number }; status?: { desiredNumberScheduled?: number } };
+
+const wantedPodsOf = ({ spec, status }: Scaled): number =>
+  spec.replicas ?? status?.desiredNumberScheduled ?? 0;
 
 function connect(client: KubeClient, { metadata, spec, status }: Pod): StatusClient {
   if (status?.phase !== 'Running') throw new Error(`the pod is ${status?.phase ?? 'Pending'}`);
@@ -45,8 +83,8 @@ async function replicasOf(client: KubeClient, namespace: string, selector: strin
     .map((pod) => ({
       name: pod.metadata.name,
       pod: {
-        isReady:
-          pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
+        isReady: isReady(pod),
+        isStarting: isStarting(pod),
         isStopping: pod.metadata.deletionTimestamp !== undefined,
         runsFissionsRouter: !runsControlPlane(pod),
       },
@@ -74,6 +112,12 @@ function flagsOf({ spec: { template } }: LiveWorkload): string[] {
   ];
 }
 
+async function chartWorkloads(client: KubeClient, namespace: string): Promise<LiveWorkload[]> {
+  const path = pathOf(workloadResource('Deployment'), namespace);
+  const all = await list<LiveWorkload>(client, `${path}?labelSelector=${encodeURIComponent(CHART_SELECTOR)}`);
+  return all.filter(({ spec }) => spec.template.spec.containers.some(({ name }) => name === ROUTER));
+}
+
 /** A swapped workload comes first, then the chart's, and last Fission's own router. */
 async function routersIn(client: KubeClient, namespace: string): Promise<Routers> {
   const routers = (installation: Installation, selector: string): Routers => ({
@@ -82,26 +126,30 @@ async function routersIn(client: KubeClient, namespace: string): Promise<Routers
   });
   const router = await findRouter(client, namespace);
   const isSwapped = router !== undefined && runsControlPlane(router.spec.template);
-  if (!isSwapped && (await replicasOf(client, namespace, CHART_SELECTOR)).length > 0)
+  const charted = isSwapped ? [] : await chartWorkloads(client, namespace);
+  if (charted.length > 0) {
+    const wantedPods = charted.reduce((sum, one) => sum + wantedPodsOf(one), 0);
     return routers(
-      { workload: `The router in ${namespace}`, kind: 'chart', flags: [], faults: [] },
+      { workload: `The router in ${namespace}`, kind: 'chart', flags: [], wantedPods, faults: [] },
       CHART_SELECTOR,
     );
+  }
   if (!router)
     throw new UserError(`There is no router in the namespace ${namespace}. Name another with --namespace.`);
 
   const workload = `${router.kind} ${namespace}/${ROUTER}`;
+  const wantedPods = wantedPodsOf(router);
   const labels = Object.entries(router.spec.selector?.matchLabels ?? {});
   const selector = labels.map((pair) => pair.join('=')).join();
   if (!isSwapped) {
     const faults = ['The cluster is not swapped. Run `fission-envoy swap`.'];
-    return routers({ workload, kind: 'not swapped', flags: [], faults }, selector);
+    return routers({ workload, kind: 'not swapped', flags: [], wantedPods, faults }, selector);
   }
   const flags = [
     ...flagsOf(router),
     ...((await lacksPolicy(client, namespace)) ? ['--no-admission-policy'] : []),
   ];
-  return routers({ workload, kind: 'swapped', flags, faults: [] }, selector);
+  return routers({ workload, kind: 'swapped', flags, wantedPods, faults: [] }, selector);
 }
 
 export function withClusterRouters<T>(

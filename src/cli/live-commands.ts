@@ -1,7 +1,7 @@
 /** The commands that ask running routers what is happening. */
 import { Option, type Command } from 'commander';
 import type { Environment } from '../settings/environment.js';
-import { httpUrl } from './arguments.js';
+import { statusUrl } from './arguments.js';
 import type { TailFlags } from './commands/tail.js';
 import type { ReplicaFlags } from './replicas.js';
 
@@ -12,7 +12,7 @@ export function addLiveCommands(program: Command, env: Environment): void {
       .description(description)
       .addOption(
         new Option('--status-url <url>', 'ask the router with this status page, and no cluster')
-          .argParser(httpUrl)
+          .argParser(statusUrl)
           .conflicts(['kubeconfig', 'namespace']),
       )
       .option('--kubeconfig <file>', 'the cluster whose replicas to ask (default: KUBECONFIG)')

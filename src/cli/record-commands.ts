@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { isRecordId } from '../fission/record-keys.js';
 import { parseDuration } from '../lib/duration.js';
 import type { Environment } from '../settings/environment.js';
-import { DEFAULT_PORTS, headerOption, httpUrl } from './arguments.js';
+import { DEFAULT_PORTS, headerOption, httpUrl, statusUrl } from './arguments.js';
 import type { ListFlags, RecordFlags, ReplayFlags } from './commands/records.js';
 
 const ROUTER = `http://127.0.0.1:${DEFAULT_PORTS.routerPort}`;
@@ -32,7 +32,7 @@ export function addRecordCommands(program: Command, env: Environment): void {
     records
       .command(name)
       .description(description)
-      .option('--status-url <url>', "read `dev`'s memory through this status page, not Redis", httpUrl)
+      .option('--status-url <url>', "read `dev`'s memory through this status page, not Redis", statusUrl)
       .option('--json', 'print JSON');
 
   command('list', 'list records, newest first')

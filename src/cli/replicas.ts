@@ -17,7 +17,13 @@ export interface Replica {
   /** Its pod's name, or its status page's address. */
   name: string;
   /** What Kubernetes says of the pod. Absent outside a cluster. */
-  pod?: { isReady: boolean; isStopping: boolean; runsFissionsRouter: boolean };
+  pod?: {
+    isReady: boolean;
+    /** Whether it is new and not ready yet, with no sign that it will not be. */
+    isStarting: boolean;
+    isStopping: boolean;
+    runsFissionsRouter: boolean;
+  };
   /** What to try if it cannot be reached. */
   advice?: string;
   /** Returns the way to its status page, or throws with the reason why there is none. */
@@ -31,6 +37,8 @@ export interface Installation {
   kind: 'swapped' | 'not swapped' | 'chart';
   /** As they would be given to `swap`. */
   flags: string[];
+  /** How many pods the workload should have. */
+  wantedPods: number;
   faults: string[];
 }
 

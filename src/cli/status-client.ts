@@ -7,6 +7,10 @@ import { parseJson } from '../async/envelope.js';
 
 export const ANSWER_MS = 10_000;
 
+const nothing = (): void => undefined;
+/** What an agent calls on a socket that it keeps, and a forwarded port lacks. */
+const SOCKET_METHODS = { ref: nothing, unref: nothing, setKeepAlive: nothing, setTimeout: nothing };
+
 export class StatusClient {
   private readonly transport: typeof http | typeof https;
   private readonly agent: http.Agent;
@@ -19,11 +23,9 @@ export class StatusClient {
     this.transport = page.protocol === 'https:' ? https : http;
     this.agent = new this.transport.Agent({ keepAlive: true, maxSockets: 1 });
     if (!connect) return;
-    this.agent.keepSocketAlive = () => true;
-    this.agent.reuseSocket = () => undefined;
     this.agent.createConnection = (_options, done) => {
       const fail = done as (error: unknown) => void;
-      connect().then((stream) => done?.(null, stream), fail);
+      connect().then((stream) => done?.(null, Object.assign(stream, SOCKET_METHODS)), fail);
       return undefined;
     };
   }

@@ -26,6 +26,6 @@ export const SHORTEST_UPLOAD = 16 * 1024;
 
 /**
  * How many requests a second an Envoy may report to the control plane. Refusals have their own rate, so that they
- * cannot crowd out failures.
+ * cannot crowd out failures. A watcher with a filter is given more, since only the control plane can apply it.
  */
-export const FEED_RATES = { failed: 20, refused: 20, watched: 200 };
+export const FEED_RATES = { failed: 20, refused: 20, watched: 200, filtered: 2000 };

@@ -1,6 +1,9 @@
 /** Hears from Envoy of requests as they end: always of some that fail or are refused, and of all while someone watches. */
 import { EventEmitter } from 'node:events';
+import { ERRORS } from '../contract/errors.js';
+import { FEED_RATES } from '../contract/limits.js';
 import { bucketResource, REQUEST_FEED, type FeedTags } from '../envoy/features/request-feed.js';
+import { BROKEN_OFF } from '../envoy/outcome.js';
 import { parseSeries } from '../envoy/series.js';
 import { keyOf, type Key, type Trigger } from '../fission/objects.js';
 import type { ListenerName } from '../routing/model.js';
@@ -8,11 +11,17 @@ import type { RouteTable } from '../routing/route-table.js';
 import type { LogEntry, LogReader } from '../xds/access-log-server.js';
 import type { AdsServer } from '../xds/ads-server.js';
 import type { ResourceCache } from '../xds/cache.js';
+import type { Resource } from '../xds/resource.js';
 
 /** A watcher asks again and again, so one that has gone needs to say nothing. */
-const WATCH_MS = 5000;
+export const WATCH_MS = 5000;
+/** How long after a bucket has last been empty the feed still counts as a sample. */
+const SAMPLE_MS = 3000;
 /** The kubelet calls these routes every few seconds. */
-const PROBES = ['healthz', 'readyz'];
+export const PROBES = ['healthz', 'readyz'];
+
+/** The status of a request whose caller left before the response headers. */
+export const UNANSWERED = 499;
 
 /** It has no path, query or header of the caller's, since any of them may hold a credential. */
 export interface EndedRequest {
@@ -23,7 +32,6 @@ export interface EndedRequest {
   trigger?: Key;
   function?: Key;
   version?: string;
-  /** 499 if the caller left before the response headers. */
   status: number;
   durationMs: number;
   /** The part of `durationMs` that it waited for a pod. */
@@ -31,13 +39,24 @@ export interface EndedRequest {
   client?: string;
   /** The address of the pod that it reached. */
   pod?: string;
-  /** The policy that refused it, or the router's error. */
+  /** The policy that refused it, the router's error, or why its reply broke off. */
   reason?: string;
   requestId?: string;
 }
 
+export type Outcome = Pick<EndedRequest, 'trigger' | 'function' | 'version' | 'status' | 'reason'>;
+
+/** A guard's refusal is no failure, and neither is a function's own 4xx. */
+export function isFailure({ status, reason = '', function: fn }: Outcome): boolean {
+  return status >= 500 || reason in ERRORS || reason === BROKEN_OFF || (status === UNANSWERED && !!fn);
+}
+
+/** The same for requests that have ended alike. */
+export const kindOf = ({ trigger, function: fn, version, status, reason }: Outcome): string =>
+  [trigger, fn, version, status, reason].join();
+
 /** A request that was refused has met no function, but its trigger may name only one. */
-function onlyFunction(trigger: Trigger | undefined): Key | undefined {
+export function onlyFunction(trigger: Trigger | undefined): Key | undefined {
   const [first, second] = trigger?.functions ?? [];
   return trigger && first && !second ? keyOf(trigger.namespace, first.name) : undefined;
 }
@@ -57,7 +76,7 @@ function requestOf({ common_properties: common, response }: LogEntry, table: Rou
     trigger: trigger?.key,
     function: functionKey || onlyFunction(trigger),
     version,
-    status: response?.response_code?.value || 499,
+    status: response?.response_code?.value || UNANSWERED,
     durationMs,
     heldMs: Number(tags.heldMs) || 0,
     client: tags.client,
@@ -67,9 +86,33 @@ function requestOf({ common_properties: common, response }: LogEntry, table: Rou
   };
 }
 
+/** Follows the level of one of Envoy's buckets by the requests that it has let through. */
+class BucketLevel {
+  private used = 0;
+  private lastTime = 0;
+  private emptyAt = -Infinity;
+
+  get wasLatelyEmpty(): boolean {
+    return performance.now() - this.emptyAt < SAMPLE_MS;
+  }
+
+  take(time: number, rate: number): void {
+    const refilled = (Math.max(time - this.lastTime, 0) * rate) / 1000;
+    this.used = Math.min(Math.max(this.used - refilled, 0) + 1, rate);
+    this.lastTime = Math.max(time, this.lastTime);
+    if (this.used >= 0.9 * rate) this.emptyAt = performance.now();
+  }
+}
+
 export class RequestFeed extends EventEmitter<{ request: [EndedRequest] }> implements LogReader {
   readonly logName = REQUEST_FEED;
-  private watching: NodeJS.Timeout | undefined;
+  /** The rates that watchers have lately asked for, each with the timer that forgets it. */
+  private readonly rates = new Map<number, NodeJS.Timeout>();
+  private readonly levels = {
+    failed: new BucketLevel(),
+    refused: new BucketLevel(),
+    watched: new BucketLevel(),
+  };
 
   constructor(
     private readonly table: RouteTable,
@@ -79,18 +122,45 @@ export class RequestFeed extends EventEmitter<{ request: [EndedRequest] }> imple
     super();
   }
 
-  /** Has Envoy tell of all requests for the next few seconds. Returns whether every Envoy is doing so already. */
-  watch(): boolean {
-    const open = bucketResource('watched');
-    this.cache.update([open]);
-    clearTimeout(this.watching);
-    this.watching = setTimeout(() => this.cache.update([bucketResource('watched', false)]), WATCH_MS).unref();
-    return this.ads.holds(open);
+  /**
+   * Has Envoy tell of all requests for the next few seconds, up to `rate` in each. Returns whether every Envoy is doing
+   * so already.
+   */
+  watch(rate: number): boolean {
+    const forget = (): void => {
+      this.rates.delete(rate);
+      this.publish();
+    };
+    clearTimeout(this.rates.get(rate));
+    this.rates.set(rate, setTimeout(forget, WATCH_MS).unref());
+    return this.ads.holds(this.publish());
+  }
+
+  /** Whether Envoy may lately have left out some of all requests or, while nobody watches, some of the errors. */
+  get isSampled(): boolean {
+    const { failed, refused, watched } = this.levels;
+    return this.rates.size > 0 ? watched.wasLatelyEmpty : failed.wasLatelyEmpty || refused.wasLatelyEmpty;
   }
 
   read(entries: LogEntry[]): void {
-    for (const entry of entries)
-      if (!PROBES.includes(entry.common_properties?.route_name ?? ''))
-        this.emit('request', requestOf(entry, this.table));
+    const watchedRate = this.watchedRate;
+    for (const entry of entries) {
+      if (PROBES.includes(entry.common_properties?.route_name ?? '')) continue;
+      const request = requestOf(entry, this.table);
+      const bucket =
+        watchedRate > 0 ? 'watched' : request.status >= 400 && request.status < 500 ? 'refused' : 'failed';
+      this.levels[bucket].take(Date.parse(request.time), watchedRate || FEED_RATES[bucket]);
+      this.emit('request', request);
+    }
+  }
+
+  private get watchedRate(): number {
+    return Math.max(0, ...this.rates.keys());
+  }
+
+  private publish(): Resource {
+    const bucket = bucketResource('watched', this.watchedRate);
+    this.cache.update([bucket]);
+    return bucket;
   }
 }

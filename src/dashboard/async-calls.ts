@@ -1,13 +1,14 @@
 /** The queue of async calls, and its dead letters. */
 import { isUtf8 } from 'node:buffer';
+import { unescape } from 'node:querystring';
 import { decodeEnvelope, QUEUE, type Envelope } from '../async/envelope.js';
 import { readLastAnswers } from '../async/last-answer.js';
 import type { DeadLetter, QueueStats, Store } from '../async/store/store.js';
 import { messageOf, UserError } from '../lib/errors.js';
-import { REDACTED } from '../recorder/redaction.js';
 import { compareText } from '../routing/precedence.js';
+import { shownHeaders, shownTarget } from './credentials.js';
 import type { Inputs } from './inputs.js';
-import { pageOf } from './listing.js';
+import { firstOf, hasTermOrStatus, isStatus, pageOf } from './listing.js';
 import { inTime, type Probe } from './probe.js';
 import type { Section } from './server.js';
 
@@ -20,6 +21,8 @@ const REST_FACTOR = 10;
 const FORGET_MS = 60_000;
 /** How long a reader waits for a new index before it is given the last one. */
 const WAIT_MS = 500;
+/** Each last answer is an entry of its own in the store, so a search for a status reads only this many, the newest. */
+const MOST_SEARCHED_BY_STATUS = 500;
 const MOST_BODY_BYTES = 64 * 1024;
 
 const unanswered = (cause: string): string => `The statestore does not answer: ${cause}`;
@@ -54,7 +57,7 @@ class DeadLetterIndex {
     try {
       for (let isWhole = false; !isWhole && letters.length < MOST_INDEXED;) {
         const part = await this.store.deadLetters(QUEUE, letters.at(-1)?.id ?? '', AT_ONCE);
-        letters.push(...part);
+        letters.push(...part.map((one) => ({ ...one, target: one.target && shownTarget(one.target) })));
         isWhole = part.length < AT_ONCE;
       }
       const at = performance.now();
@@ -65,12 +68,39 @@ class DeadLetterIndex {
   }
 }
 
+const newestFirst = (a: DeadLetter, b: DeadLetter): number =>
+  Date.parse(b.diedAt) - Date.parse(a.diedAt) || compareText(a.id, b.id);
+
+/** The statuses of the letters' last answers. Each is read once for each index. */
+class LastStatuses {
+  private readonly known = new WeakMap<DeadLetter, number | undefined>();
+
+  constructor(private readonly store: Store) {}
+
+  of(letter: DeadLetter): number | undefined {
+    return this.known.get(letter);
+  }
+
+  async read(letters: DeadLetter[]): Promise<void> {
+    const unread = letters.filter((letter) => this.of(letter) === undefined);
+    if (unread.length === 0) return;
+    const answers = await readLastAnswers(
+      this.store,
+      unread.map(({ id }) => id),
+    );
+    for (const letter of unread) this.known.set(letter, answers.get(letter.id)?.status);
+  }
+}
+
 export function asyncCalls(store: Store, queue: Probe<QueueStats>): Section {
-  const index = new DeadLetterIndex(store);
+  const [index, statuses] = [new DeadLetterIndex(store), new LastStatuses(store)];
   return async (query) => {
     const { value: stats, failure } = await queue.fresh();
     if (!stats) return { trouble: unanswered(failure) };
     const letters = await fromStore(index.letters(stats.dead));
+    const isByStatus = query.get('q')?.split(/\s+/).some(isStatus) ?? false;
+    if (letters && isByStatus)
+      await fromStore(statuses.read(await firstOf(letters, MOST_SEARCHED_BY_STATUS, newestFirst)));
     const page = await pageOf(query, {
       items: letters ?? [],
       words: (letter) => [
@@ -78,16 +108,21 @@ export function asyncCalls(store: Store, queue: Probe<QueueStats>): Section {
         letter.invocationId,
         `${letter.namespace ?? ''}/${letter.function ?? ''}`,
         letter.reason,
+        letter.target,
+        letter.target?.includes('%') && unescape(letter.target),
+        statuses.of(letter)?.toString(),
       ],
-      compare: (a, b) => Date.parse(b.diedAt) - Date.parse(a.diedAt) || compareText(a.id, b.id),
+      has: hasTermOrStatus,
+      compare: newestFirst,
       view: (letter) => letter,
     });
-    const ids = page.items.map(({ id }) => id);
-    const answers = ids.length > 0 ? await fromStore(readLastAnswers(store, ids)) : undefined;
+    await fromStore(statuses.read(page.items));
     return {
       ...stats,
       ...page,
-      items: page.items.map((letter) => ({ ...letter, lastStatus: answers?.get(letter.id)?.status })),
+      items: page.items.map((letter) => ({ ...letter, lastStatus: statuses.of(letter) })),
+      searchedByStatus:
+        isByStatus && stats.dead > MOST_SEARCHED_BY_STATUS ? MOST_SEARCHED_BY_STATUS : undefined,
       isReading: !letters,
       unlisted: letters && letters.length >= MOST_INDEXED ? stats.dead - letters.length : 0,
     };
@@ -112,14 +147,10 @@ function bodyView(base64: string | null | undefined, isCut: boolean, isShown: bo
 }
 
 function requestView({ method, path, query, headers, body }: Envelope, { records }: Inputs): object {
-  const shown = Object.entries(headers ?? {}).map(([name, value]): [string, string] => [
-    name,
-    records.secretHeaders.has(name.toLowerCase()) ? REDACTED : value,
-  ]);
   return {
     method,
-    target: (path ?? '/') + (query ? `?${query}` : ''),
-    headers: Object.fromEntries(shown),
+    target: shownTarget((path ?? '/') + (query ? `?${query}` : '')),
+    headers: shownHeaders(headers ?? {}, records.secretHeaders),
     ...bodyView(body, false, records.showsBodies),
   };
 }
@@ -136,7 +167,7 @@ export function deadLetter(store: Store, inputs: Inputs): Section {
       (await fromStore(readLastAnswers(store, [id]))).get(id),
     ];
     return {
-      letter,
+      letter: { ...letter, target: undefined },
       request: envelope && requestView(envelope, inputs),
       answer: answer && {
         status: answer.status,

@@ -9,8 +9,10 @@ export interface ColdStart {
   function: PoolKey;
   /** When its first caller came. */
   beganAt: Date;
-  /** From then until a pod took a caller. Absent if none did. */
+  /** From then until a pod took a caller. Absent if none did, or if its code did not load. */
   firstPodMs?: number;
+  /** Set under `dev`, where such code still gets a pod that answers with the cause. */
+  hasFailedToLoad?: true;
   /** When its last caller was answered. */
   endedAt: Date;
   callers: number;
@@ -30,7 +32,7 @@ export class ColdStarts {
     return this.recent.filter((start) => isWanted(start.function)).slice(0, MOST_LISTED);
   }
 
-  note({ fn, cold, milliseconds, refusal }: Wait, now: Date): void {
+  note({ fn, cold, milliseconds, refusal }: Wait, now: Date, failedToLoadAt = -Infinity): void {
     if (!cold) return;
     const since = now.getTime() - Math.round(milliseconds);
     let start = this.recent.find(
@@ -50,11 +52,10 @@ export class ColdStarts {
     start.endedAt = now;
     start.callers++;
     start.longestWaitMs = Math.max(start.longestWaitMs, Math.round(milliseconds));
-    if (!refusal) {
-      start.firstPodMs ??= now.getTime() - start.beganAt.getTime();
-      return;
-    }
-    start.refused++;
-    start.reason = refusal.reason;
+    if (refusal) {
+      start.refused++;
+      start.reason = refusal.reason;
+    } else if (failedToLoadAt >= start.beganAt.getTime()) start.hasFailedToLoad = true;
+    else start.firstPodMs ??= now.getTime() - start.beganAt.getTime();
   }
 }

@@ -1,4 +1,5 @@
 /** All that is wrong with a running router, each in a sentence. The page's badge and `status` both go by this list. */
+import type { QueueStats } from '../async/store/store.js';
 import type { Certificate } from '../envoy/certificate-choice.js';
 import { closedTriggers } from '../inspection/closed.js';
 import type { Inputs } from './inputs.js';
@@ -10,12 +11,14 @@ export interface Fault {
   message: string;
   /** When it began, if that is known. */
   since?: Date;
+  /** Set if it stands for this many more of its kind. */
+  count?: number;
 }
 
 export interface Probes {
   executor: Probe<unknown>;
   /** Absent when async calls are off. */
-  statestore?: Probe<unknown>;
+  statestore?: Probe<QueueStats>;
 }
 
 /** Of closed triggers and failing functions there may be thousands. */
@@ -31,7 +34,7 @@ function someOf<Item>(
   const more = items.length - MOST_OF_A_KIND;
   return [
     ...items.slice(0, MOST_OF_A_KIND).map((item) => ({ kind, ...say(item) })),
-    ...(more > 0 ? [{ kind, message: `${rest}: ${more.toLocaleString('en')} more.` }] : []),
+    ...(more > 0 ? [{ kind, message: `${rest}: ${more.toLocaleString('en')} more.`, count: more }] : []),
   ];
 }
 
@@ -65,8 +68,10 @@ function trafficFaults(traffic: Traffic, { plane }: Inputs): Fault[] {
     return verdict?.served && !targets.some((target) => names.has(`${namespace}/${target.name}`));
   });
   const failing = (kind: 'function' | 'trigger', items: typeof functions): Fault[] =>
-    someOf(items, kind, `Failing ${kind}s`, ({ name, since }) => ({
-      message: `Calls of the ${kind} ${name} are failing.`,
+    someOf(items, kind, `Failing ${kind}s`, ({ name, since, isUnanswered }) => ({
+      message: isUnanswered
+        ? `Most callers of the ${kind} ${name} leave before it answers.`
+        : `Calls of the ${kind} ${name} are failing.`,
       since: new Date(since),
     }));
   return [...failing('function', functions), ...failing('trigger', triggers)];

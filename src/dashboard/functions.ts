@@ -7,8 +7,8 @@ import { filterInSlices } from '../lib/time-slices.js';
 import { compareText } from '../routing/precedence.js';
 import type { ColdStarts } from './cold-starts.js';
 import type { Inputs } from './inputs.js';
+import type { LastErrors } from './last-errors.js';
 import { pageOf } from './listing.js';
-import type { RecentRequests } from './requests.js';
 import type { RouterState } from './router-state.js';
 import type { Section } from './server.js';
 import type { Traffic } from './traffic.js';
@@ -58,12 +58,12 @@ export function functions({ plane: { activator }, state }: Inputs, traffic: Traf
 
 interface Observers {
   traffic: Traffic;
-  requests: RecentRequests;
+  lastErrors: LastErrors;
   coldStarts: ColdStarts;
 }
 
 /** Reads `name`, as `NAMESPACE/NAME`. */
-export function oneFunction(inputs: Inputs, { traffic, requests, coldStarts }: Observers): Section {
+export function oneFunction(inputs: Inputs, { traffic, lastErrors, coldStarts }: Observers): Section {
   const { plane, state } = inputs;
   return async (query) => {
     const key = query.get('name') ?? '';
@@ -88,9 +88,12 @@ export function oneFunction(inputs: Inputs, { traffic, requests, coldStarts }: O
         .filter((pool) => pool.fn.key === key && isInUse(pool))
         .map((pool) => poolView(pool, state, MOST_PODS.inView)),
       coldStarts: coldStarts.latest((pool) => functionKeyIn(pool) === key),
-      lastErrors: requests.lastErrorsOf(key).map((request) => ({
-        ...request,
-        podName: request.pod && state.podName(poolKeyOf({ key, version: request.version }), request.pod),
+      lastErrors: lastErrors.of(key).map((error) => ({
+        ...error,
+        podName:
+          'pod' in error
+            ? state.podName(poolKeyOf({ key, version: error.version }), error.pod ?? '')
+            : undefined,
       })),
       hasOutput: inputs.output !== undefined,
     };

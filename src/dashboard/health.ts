@@ -1,9 +1,11 @@
 /** The router's state in a word, with what is wrong if anything is. */
 import { guardsOf } from '../fission/parse-policies.js';
+import { counted } from '../lib/terminal.js';
 import { faultsOf, unwatched, type Fault, type Probes } from './faults.js';
 import type { Inputs } from './inputs.js';
 import type { Section } from './server.js';
 import type { Traffic } from './traffic.js';
+import { outdatedTriggers, unreadableTriggers, type Standings } from './triggers.js';
 
 interface Health {
   state: 'starting' | 'live' | 'degraded' | 'draining';
@@ -19,6 +21,8 @@ export interface Status extends Health {
   triggers: { total: number; unserved: number; guarded: number };
   /** Whether an Envoy has accepted the present route of every guarded trigger. */
   enforcesGuards: boolean;
+  /** What is no fault, but may want a look. */
+  notes: string[];
 }
 
 /** What the router is busy with, if it is not serving. */
@@ -51,23 +55,33 @@ export function health(inputs: Inputs, probes: Probes, traffic: Traffic): Sectio
   });
 }
 
+function notesOf({ plane }: Inputs, deadLetters = 0): string[] {
+  const [example, ...others] = outdatedTriggers(plane);
+  const more = others.length > 0 ? ` So it is with ${counted(others.length, 'other trigger')}.` : '';
+  return [
+    ...(example ? [`The trigger ${example} cannot be read, so its last good version is served.${more}`] : []),
+    ...(deadLetters > 0 ? [`The async queue has ${counted(deadLetters, 'dead letter')}.`] : []),
+  ];
+}
+
 /** Waits for the probes. */
-export function status(inputs: Inputs, probes: Probes, traffic: Traffic): Section {
+export function status(inputs: Inputs, probes: Probes, traffic: Traffic, standings: Standings): Section {
   const { state, plane } = inputs;
   return async (): Promise<Status> => {
-    await Promise.all([probes.executor.fresh(), probes.statestore?.fresh()]);
+    const [queue] = await Promise.all([probes.statestore?.fresh(), probes.executor.fresh()]);
     const found = healthOf(inputs, probes, traffic);
-    const verdicts = [...plane.table.verdicts()];
+    const [verdicts, unreadable] = [await standings.all(), unreadableTriggers(plane).length];
     const guarded = verdicts.filter(({ trigger }) => guardsOf(trigger.policies).length > 0);
     const hasEnvoy = plane.ads.envoys().length > 0 && !state.envoy?.isSilent;
     return {
       ...found,
       isReady: state.phase === 'serving' && hasEnvoy,
       triggers: {
-        total: verdicts.length,
-        unserved: verdicts.filter(({ served }) => !served).length,
+        total: verdicts.length + unreadable,
+        unserved: verdicts.filter(({ served }) => !served).length + unreadable,
         guarded: guarded.length,
       },
+      notes: notesOf(inputs, queue?.value?.dead),
       enforcesGuards:
         state.hasRead && hasEnvoy && guarded.every(({ trigger }) => plane.routes.isConfirmed(trigger.key)),
     };

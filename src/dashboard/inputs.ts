@@ -3,6 +3,7 @@ import type { ControlPlane } from '../control-plane/control-plane.js';
 import type { DataPlaneSettings } from '../envoy/settings.js';
 import type { WatchState } from '../kubernetes/list-watch.js';
 import type { EnvoyStats } from '../metrics/envoy-stats.js';
+import type { Failures } from '../metrics/failures.js';
 import type { RecordStore } from '../recorder/record.js';
 import type { RecordCounts } from '../recorder/write-queue.js';
 import type { FunctionOutput } from './output.js';
@@ -15,6 +16,7 @@ export interface Inputs {
   state: RouterState;
   watches: () => WatchState[];
   stats: EnvoyStats;
+  failures: Failures;
   /** Absent when async calls are off. */
   asyncCalls?: Pick<AsyncCalls, 'store' | 'redrive'>;
   isDev: boolean;

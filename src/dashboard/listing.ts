@@ -1,6 +1,6 @@
 /** Search and paging, so that a reply stays small however large the table is. */
 import { UserError } from '../lib/errors.js';
-import { filterInSlices } from '../lib/time-slices.js';
+import { filterInSlices, forEachInSlices } from '../lib/time-slices.js';
 
 const PAGE_SIZE = 25;
 
@@ -10,6 +10,8 @@ export interface Listing<Item, View> {
   items: readonly Item[];
   /** What a search looks through: all the text of the item's row, as the page spells it. */
   words(item: Item): Words;
+  /** Whether that text contains a word of the search, if it takes more than to occur in it. */
+  has?: (text: string, term: string) => boolean;
   compare: (a: Item, b: Item) => number;
   view(item: Item): View;
 }
@@ -35,6 +37,16 @@ function rank<Item>(first: Item[], item: Item, most: number, compare: (a: Item, 
   if (first.length > most) first.pop();
 }
 
+export async function firstOf<Item>(
+  items: Item[],
+  most: number,
+  compare: (a: Item, b: Item) => number,
+): Promise<Item[]> {
+  const first: Item[] = [];
+  await forEachInSlices(items, (item) => rank(first, item, most, compare));
+  return first;
+}
+
 /**
  * Reads `q`, and returns a test of whether an item contains every word of it. Undefined if it has none.
  * `has` says whether a text contains a word.
@@ -51,6 +63,13 @@ export function searchOf(
   };
 }
 
+export const isStatus = (term: string): boolean => /^[1-5]\d\d$/.test(term);
+
+/** For rows with a status. A status must stand alone, since three digits also turn up within ids and ports. */
+export function hasTermOrStatus(text: string, term: string): boolean {
+  return isStatus(term) ? new RegExp(`(?<![a-z\\d])${term}(?![a-z\\d])`).test(text) : text.includes(term);
+}
+
 /** Reads `q` and `page`. */
 export async function pageOf<Item, View>(
   query: URLSearchParams,
@@ -58,7 +77,7 @@ export async function pageOf<Item, View>(
 ): Promise<Page<View>> {
   const asked = query.get('page') ?? '1';
   if (!/^[1-9]\d*$/.test(asked)) throw new UserError('page must be a whole number from 1.');
-  const search = searchOf(query);
+  const search = searchOf(query, listing.has);
   const first: Item[] = [];
   const found = await filterInSlices(listing.items, (item) => {
     if (search && !search(listing.words(item))) return false;

@@ -13,22 +13,29 @@ export interface OutputLine {
   text: string;
 }
 
-/** What a function has lately printed, oldest first and bounded in bytes. Only `dev` can tell. */
-export type FunctionOutput = (functionKey: Key) => OutputLine[];
+/** What only `dev` can tell of a function. */
+export interface FunctionOutput {
+  /** What it has lately printed, oldest first and bounded in bytes. */
+  of(functionKey: Key): OutputLine[];
+  /** When its code last failed to load, in Unix milliseconds. */
+  failedToLoadAt(functionKey: Key): number | undefined;
+}
 
 const MOST_LINES = 200;
 
 /** Oldest first. Reads `function`, without which all functions' lines come together, and `q`. */
-export function output(read: FunctionOutput | undefined, state: RouterState): Section {
+export function output(printed: FunctionOutput | undefined, state: RouterState): Section {
   return (query) => {
-    if (!read) return { functions: [], items: [] };
+    if (!printed) return { functions: [], items: [] };
     const functions = [...state.functions.keys()].sort();
     const wanted = query.get('function');
     const search = searchOf(query);
     const items = functions
       .filter((key) => !wanted || key === wanted)
       .flatMap((key) =>
-        read(key).map((line) => ({ function: key, ...line, text: stripVTControlCharacters(line.text) })),
+        printed
+          .of(key)
+          .map((line) => ({ function: key, ...line, text: stripVTControlCharacters(line.text) })),
       )
       .filter((line) => search?.([line.function, line.stream, line.text]) ?? true)
       .sort((a, b) => compareText(a.time, b.time));

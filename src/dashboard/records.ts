@@ -7,7 +7,7 @@ import { FILTERS, matches, type Query, type RecordStore, type RequestRecord } fr
 import { redact } from '../recorder/redaction.js';
 import { summaryOf, viewOf } from '../recorder/views.js';
 import type { Inputs } from './inputs.js';
-import { searchOf } from './listing.js';
+import { hasTermOrStatus, searchOf } from './listing.js';
 import { stepThrough, type Step } from './record-search.js';
 import type { Section } from './server.js';
 
@@ -51,13 +51,6 @@ function wordsOf(record: RequestRecord, { secretHeaders, showsBodies }: Records)
   return [...words, ...[target, body].map((text) => text.includes('%') && unescape(text))];
 }
 
-/** A status must stand alone, since three digits also turn up within ids and ports. */
-function contains(text: string, term: string): boolean {
-  return /^[1-5]\d\d$/.test(term)
-    ? new RegExp(`(?<![a-z\\d])${term}(?![a-z\\d])`).test(text)
-    : text.includes(term);
-}
-
 async function find(store: RecordStore, parameters: URLSearchParams, records: Records): Promise<Step> {
   const query = queryOf(parameters);
   const id = parameters.get('q')?.trim() ?? '';
@@ -65,7 +58,7 @@ async function find(store: RecordStore, parameters: URLSearchParams, records: Re
     const record = await store.get(id);
     return { records: record && matches(record, query) ? [record] : [] };
   }
-  const search = searchOf(parameters, contains);
+  const search = searchOf(parameters, hasTermOrStatus);
   const keep = search && ((record: RequestRecord) => search(wordsOf(record, records)));
   return stepThrough(store, query, parameters.get('cursor') ?? undefined, keep);
 }

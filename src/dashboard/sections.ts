@@ -11,6 +11,7 @@ import { ColdStarts } from './cold-starts.js';
 import { functions, oneFunction } from './functions.js';
 import { health, status } from './health.js';
 import type { Inputs } from './inputs.js';
+import { LastErrors } from './last-errors.js';
 import { pageOf } from './listing.js';
 import { output } from './output.js';
 import { Probe } from './probe.js';
@@ -77,18 +78,22 @@ function onceRead({ state }: Inputs, section: Section): Section {
 export function statusApi(inputs: Inputs): Api {
   const { plane, state, asyncCalls: calls } = inputs;
   const standings = new Standings(plane.table);
-  const requests = new RecentRequests(plane.requests);
+  const requests = new RecentRequests(inputs);
+  const lastErrors = new LastErrors(plane.requests, inputs.failures);
   const traffic = new Traffic(inputs.stats, (kind, name) =>
     kind === 'trigger' ? plane.table.verdictOf(name) !== undefined : state.functions.has(functionKeyIn(name)),
   );
+  plane.requests.on('request', (request) => traffic.hear(request));
   const coldStarts = new ColdStarts();
-  plane.activator.on('waited', (wait) => coldStarts.note(wait, new Date()));
+  plane.activator.on('waited', (wait) =>
+    coldStarts.note(wait, new Date(), inputs.output?.failedToLoadAt(wait.fn.key)),
+  );
   const statestore = calls && new Probe(() => calls.store.stats(QUEUE));
   const probes = { executor: new Probe(() => plane.executor.checkHealth()), statestore };
   return {
     sections: {
       health: health(inputs, probes, traffic),
-      status: status(inputs, probes, traffic),
+      status: status(inputs, probes, traffic, standings),
       overview: onceRead(inputs, overview(inputs, standings, traffic)),
       problems: problems(inputs),
       'function-traffic': traffic.section('function'),
@@ -96,7 +101,7 @@ export function statusApi(inputs: Inputs): Api {
       requests: requests.section,
       explain: explain(inputs),
       functions: functions(inputs, traffic),
-      function: oneFunction(inputs, { traffic, requests, coldStarts }),
+      function: oneFunction(inputs, { traffic, lastErrors, coldStarts }),
       'cold-starts': () => ({ items: coldStarts.latest() }),
       output: output(inputs.output, state),
       triggers: onceRead(inputs, triggers(standings, inputs)),

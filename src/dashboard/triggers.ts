@@ -116,6 +116,12 @@ function faultFinder(plane: ControlPlane): (trigger: Trigger) => Problem | undef
   return ({ key, origin }) => origin && (byPlace.get(SUBJECT + key) ?? byPlace.get(origin.file));
 }
 
+/** Those that are served from their last good version. */
+export function outdatedTriggers(plane: ControlPlane): Key[] {
+  const faultOf = faultFinder(plane);
+  return [...plane.table.verdicts()].flatMap(({ trigger }) => (faultOf(trigger) ? trigger.key : [])).sort();
+}
+
 export function triggers(standings: Standings, inputs: Inputs): Section {
   return async (query) => {
     const faultOf = faultFinder(inputs.plane);

@@ -28,7 +28,7 @@ interface Reporter {
 }
 
 /** Receives each Envoy's stats, and adds up their counters so that the totals never fall. */
-export class EnvoyStats extends EventEmitter<{ report: []; growth: [Growth] }> {
+export class EnvoyStats extends EventEmitter<{ report: []; baseline: []; growth: [Growth] }> {
   private readonly sums = new Map<string, number>();
   /** By node id. */
   private readonly reporters = new Map<string, Reporter>();
@@ -96,6 +96,7 @@ export class EnvoyStats extends EventEmitter<{ report: []; growth: [Growth] }> {
     for (const [name, more] of growth) this.sums.set(name, (this.sums.get(name) ?? 0) + more);
     // The first flush of an Envoy that has outlived a control plane holds all that it has ever counted.
     if (earlier || uptime(gauges) <= NEW_ENVOY_SECONDS) this.emit('growth', (reporter.growth = growth));
+    else this.emit('baseline');
     this.emit('report');
   }
 }

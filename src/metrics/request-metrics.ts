@@ -1,86 +1,110 @@
 /** Fission's metrics about requests, from the counters of src/envoy/features/request-counters.ts. */
 import { ERRORS, OVERLOAD } from '../contract/errors.js';
 import { STICKY } from '../contract/sticky.js';
+import { UNANSWERED } from '../control-plane/request-feed.js';
 import { parseSeries, TICK_MS, type Series } from '../envoy/series.js';
 import { STATS_FLUSH_MS } from '../envoy/stats.js';
-import type { Key } from '../fission/objects.js';
 import { forEachInSlices } from '../lib/time-slices.js';
 import type { EnvoyStats } from './envoy-stats.js';
 import { Family, HistogramFamily, labelText, type Distribution } from './exposition.js';
+import { countsBrokenReplies, parseRequestCounter, type RequestCounter } from './request-counter.js';
 import type { Subjects } from './subjects.js';
 
-const TOTAL =
-  /^fission\.(requests|headers_us|end_ms|ticked_ms)\.of\.(\d+_1?\|.+?)(?:\.headers\.(\w+)\.end\.(\d+)(?:\.on\..*)?)?$/;
-const TIME_SPENT = /^fission\.(headers_us|end_ms|ticked_ms|ticks)\.of\.(?:\d+_)?(.+)$/;
 /** A long request's time is known from its ticks, so it does not count again when the request ends. */
-const MILLISECONDS: Record<string, number> = { headers_us: 0, end_ms: 1, ticked_ms: -1, ticks: TICK_MS };
+const MILLISECONDS: Partial<Record<RequestCounter['stat'], number>> = {
+  end_ms: 1,
+  ticked_ms: -1,
+  ticks: TICK_MS,
+};
 const STICKY_COUNTER = new RegExp(`^http\\.\\w+\\.lua\\.(${STICKY.keyed}|${STICKY.keyless})(.+)$`);
-const REQUESTS = /^fission\.requests\.of\.(\d+)_(.*?)\.headers\.(\w+)\.end\.(\d+)(?:\.on\.(.*))?$/;
 const CLOSED = 'fission.refused.by.invalid.';
-
-export interface RequestCounter extends Pick<Series, 'functionKey' | 'version'> {
-  /** 499 if the caller left before the response headers. */
-  status: number;
-  /** The bucket of the time to the response headers or, without those, to the end. */
-  bucket: number;
-  trigger?: Key;
-}
-
-/** Undefined for a counter of anything else. A request that a guard has refused has a trigger, but no function. */
-export function parseRequestCounter(name: string): RequestCounter | undefined {
-  const [, status, label, headers, end, route] = REQUESTS.exec(name) ?? [];
-  if (label === undefined) return undefined;
-  const { functionKey, version } = parseSeries(label);
-  const bucket = Number(headers === 'none' ? end : headers);
-  // Only a trigger's routes have a slash in their name.
-  const trigger = route?.includes('/') ? route : undefined;
-  return { status: Number(status) || 499, bucket, functionKey, version, trigger };
-}
 
 /** What Envoy has counted for one series and status code. */
 interface Tally {
+  series: Series;
+  status: number;
   statNames: string[];
   count: number;
+  broken: number;
   toHeaders: Distribution;
   toEnd: Distribution;
 }
 
-function emptyTally(): Tally {
+function emptyTally({ series, status }: RequestCounter): Tally {
   return {
+    series: parseSeries(series),
+    status,
     statNames: [],
     count: 0,
+    broken: 0,
     toHeaders: { counts: [], seconds: 0 },
     toEnd: { counts: [], seconds: 0 },
   };
 }
 
-async function talliesOf(stats: EnvoyStats): Promise<Map<string, Tally>> {
-  const tallies = new Map<string, Tally>();
-  const values = [...stats.totals.values()];
-  let at = 0;
-  await forEachInSlices([...stats.totals.keys()], (name) => {
-    const value = values[at++] ?? 0;
-    const [, stat, key, headers, end] = TOTAL.exec(name) ?? [];
-    if (!key) return;
-    const tally = tallies.get(key) ?? emptyTally();
-    const count = ({ counts }: Distribution, bucket: number): number =>
-      (counts[bucket] = (counts[bucket] ?? 0) + value);
-    tallies.set(key, tally);
-    tally.statNames.push(name);
-    if (stat === 'headers_us') tally.toHeaders.seconds = value / 1e6;
-    else if (stat === 'end_ms') tally.toEnd.seconds = value / 1e3;
-    else if (stat === 'requests') {
-      tally.count += value;
-      count(tally.toHeaders, Number(headers === 'none' ? end : headers));
-      count(tally.toEnd, Number(end));
-    }
-  });
-  return tallies;
+function addTo(tally: Tally, counter: RequestCounter, value: number): void {
+  if (counter.stat === 'headers_us') tally.toHeaders.seconds += value / 1e6;
+  else if (counter.stat === 'end_ms') tally.toEnd.seconds += value / 1e3;
+  else if (countsBrokenReplies(counter)) tally.broken += value;
+  else if (counter.stat === 'requests') {
+    tally.count += value;
+    for (const time of ['toHeaders', 'toEnd'] as const)
+      tally[time].counts[counter[time]] = (tally[time].counts[counter[time]] ?? 0) + value;
+  }
 }
 
-async function finished(
+/** What the one pass over all totals has found. */
+interface Totals {
+  tallies: Map<string, Tally>;
+  /** The requests that met a closed trigger. */
+  closed: number;
+  sticky: [outcome: string, functionKey: string, count: number][];
+}
+
+async function readTotals({ totals }: EnvoyStats): Promise<Totals> {
+  const found: Totals = { tallies: new Map(), closed: 0, sticky: [] };
+  // The totals are copied first, so that a flush in the middle of the pass changes none of them.
+  const values = [...totals.values()];
+  let at = 0;
+  await forEachInSlices([...totals.keys()], (name) => {
+    const value = values[at++] ?? 0;
+    const counter = parseRequestCounter(name);
+    if (counter) {
+      const key = `${counter.status} ${counter.series}`;
+      const tally = found.tallies.get(key) ?? emptyTally(counter);
+      found.tallies.set(key, tally);
+      tally.statNames.push(name);
+      addTo(tally, counter, value);
+      return;
+    }
+    if (name.startsWith(CLOSED)) found.closed += value;
+    const [, outcome, functionKey = ''] = STICKY_COUNTER.exec(name) ?? [];
+    if (outcome) found.sticky.push([outcome, functionKey, value]);
+  });
+  return found;
+}
+
+/** The mean over each Envoy's last flush: the time that requests have spent, divided by the time that has passed. */
+async function inFlight(stats: EnvoyStats, { routes }: Subjects): Promise<Map<string, number>> {
+  const means = new Map<string, number>();
+  for (const { growth } of stats.current().values())
+    await forEachInSlices(growth, ([name, amount]) => {
+      const counter = parseRequestCounter(name);
+      const milliseconds = counter && MILLISECONDS[counter.stat];
+      if (!milliseconds) return;
+      const { inHttpMetrics, route, method } = parseSeries(counter.series);
+      const path = routes.get(route)?.pattern;
+      if (path === undefined || !inHttpMetrics) return;
+      const labels = labelText({ path, method });
+      means.set(labels, (means.get(labels) ?? 0) + (amount * milliseconds) / STATS_FLUSH_MS);
+    });
+  return means;
+}
+
+async function bySeries(
+  { tallies }: Totals,
   stats: EnvoyStats,
-  { routes, functions }: Subjects,
+  subjects: Subjects,
 ): Promise<(Family | HistogramFamily)[]> {
   const calls = new Family('fission_function_calls_total', 'counter', 'Calls of a function.');
   const errors = new Family(
@@ -88,71 +112,63 @@ async function finished(
     'counter',
     'Calls that ended with a status of 400 or more.',
   );
+  const brokenReplies = new Family(
+    'fission_envoy_broken_replies_total',
+    'counter',
+    'Replies of a function that broke off after a status below 400.',
+  );
   const overhead = new HistogramFamily(
     'fission_function_overhead_seconds',
     "Time to a call's response headers.",
   );
   const requests = new Family('http_requests_total', 'counter', 'Requests on the public listener.');
   const duration = new HistogramFamily('http_requests_duration_seconds', "Time to a request's end.");
+  const running = new Family(
+    'http_requests_in_flight',
+    'gauge',
+    'Requests under way on the public listener.',
+  );
+  const means = await inFlight(stats, subjects);
 
-  await forEachInSlices(await talliesOf(stats), ([key, { statNames, count, toHeaders, toEnd }]) => {
-    const status = Number.parseInt(key);
-    const { inHttpMetrics, route, method, functionKey, version } = parseSeries(
-      key.slice(key.indexOf('_') + 1),
-    );
-    const [paths, fn] = [routes.get(route), functions.get(functionKey ?? '')];
-    if (!paths) {
-      for (const name of statNames) stats.release(name);
-      return;
-    }
-    const callerLeft = status === 0;
-    const code = String(callerLeft ? 499 : status);
-    if (fn) {
-      // To Prometheus, a label that is left out is an empty one.
-      const labels = labelText({
-        ...fn,
-        ...(version && { function_version: version }),
-        path: paths.trigger,
-        method,
-        code,
-      });
-      calls.add(labels, count);
-      if (callerLeft || status >= 400) errors.add(labels, count);
-      overhead.add(labels, callerLeft ? toEnd : toHeaders);
-    }
-    if (inHttpMetrics) {
+  await forEachInSlices(
+    tallies.values(),
+    ({ series, status, statNames, count, broken, toHeaders, toEnd }) => {
+      const { inHttpMetrics, route, method, functionKey, version } = series;
+      const [paths, fn] = [subjects.routes.get(route), subjects.functions.get(functionKey ?? '')];
+      if (!paths) {
+        for (const name of statNames) stats.release(name);
+        return;
+      }
+      const code = String(status);
+      if (fn && broken > 0) brokenReplies.add(labelText(fn), broken);
+      if (fn && count > 0) {
+        // To Prometheus, a label that is left out is an empty one.
+        const labels = labelText({
+          ...fn,
+          ...(version && { function_version: version }),
+          path: paths.trigger,
+          method,
+          code,
+        });
+        calls.add(labels, count);
+        if (status >= 400) errors.add(labels, count);
+        overhead.add(labels, status === UNANSWERED ? toEnd : toHeaders);
+      }
+      if (!inHttpMetrics) return;
+      const labels = labelText({ path: paths.pattern, method });
+      // A series that is idle is shown as 0.
+      means.set(labels, means.get(labels) ?? 0);
+      if (count === 0) return;
       requests.add(labelText({ path: paths.pattern, method, code }), count);
       // Envoy gives the end in whole milliseconds only, which would make a fast function seem to take no time.
-      const seconds = Math.max(toEnd.seconds, toHeaders.seconds);
-      duration.add(labelText({ path: paths.pattern, method }), { ...toEnd, seconds });
-    }
-  });
-  return [calls, errors, overhead, requests, duration];
+      duration.add(labels, { ...toEnd, seconds: Math.max(toEnd.seconds, toHeaders.seconds) });
+    },
+  );
+  for (const [labels, mean] of means) running.add(labels, Math.max(Math.round(mean), 0));
+  return [calls, errors, brokenReplies, overhead, requests, duration, running];
 }
 
-/** The mean over each Envoy's last flush: the time that requests have spent, divided by the time that has passed. */
-async function inFlight(stats: EnvoyStats, { routes }: Subjects): Promise<Family> {
-  const spentMs = new Map<string, number>();
-  const count = (name: string, amount: number): void => {
-    const [, stat = '', label] = TIME_SPENT.exec(name) ?? [];
-    if (!label) return;
-    const { inHttpMetrics, route, method } = parseSeries(label);
-    const path = routes.get(route)?.pattern;
-    if (path === undefined && stat === 'ticks') stats.release(name);
-    if (path === undefined || !inHttpMetrics) return;
-    const labels = labelText({ path, method });
-    spentMs.set(labels, (spentMs.get(labels) ?? 0) + amount * (MILLISECONDS[stat] ?? 0));
-  };
-  // A series that is idle is shown as 0.
-  await forEachInSlices([...stats.totals.keys()], (name) => count(name, 0));
-  for (const { growth } of stats.current().values())
-    await forEachInSlices(growth, ([name, amount]) => count(name, amount));
-  const family = new Family('http_requests_in_flight', 'gauge', 'Requests under way on the public listener.');
-  for (const [labels, spent] of spentMs) family.add(labels, Math.max(Math.round(spent / STATS_FLUSH_MS), 0));
-  return family;
-}
-
-function failures({ totals }: EnvoyStats): Family {
+function failures({ closed }: Totals, { totals }: EnvoyStats): Family {
   const family = new Family(
     'fission_invocation_failures_total',
     'counter',
@@ -160,13 +176,11 @@ function failures({ totals }: EnvoyStats): Family {
   );
   for (const [reason, { component }] of Object.entries({ ...ERRORS, [OVERLOAD]: { component: 'router' } }))
     family.add(labelText({ component, reason }), totals.get(`fission.failed.reason.${reason}`) ?? 0);
-  let closed = 0;
-  for (const [name, count] of totals) if (name.startsWith(CLOSED)) closed += count;
   family.add(labelText({ component: 'router', reason: 'trigger_closed' }), closed);
   return family;
 }
 
-async function stickyRequests({ totals }: EnvoyStats, { functions }: Subjects): Promise<Family[]> {
+function stickyRequests({ sticky }: Totals, { functions }: Subjects): Family[] {
   const keyed = new Family(
     'fission_router_sticky_requests_total',
     'counter',
@@ -177,11 +191,10 @@ async function stickyRequests({ totals }: EnvoyStats, { functions }: Subjects): 
     'counter',
     'Calls of a sticky function that had none.',
   );
-  await forEachInSlices(totals, ([name, count]) => {
-    const [, outcome, key = ''] = STICKY_COUNTER.exec(name) ?? [];
+  for (const [outcome, key, count] of sticky) {
     const fn = functions.get(key);
     if (fn) (outcome === STICKY.keyed ? keyed : keyless).add(labelText(fn), count);
-  });
+  }
   return [keyed, keyless];
 }
 
@@ -200,11 +213,11 @@ export async function requestMetrics(
   stats: EnvoyStats,
   subjects: Subjects,
 ): Promise<(Family | HistogramFamily)[]> {
+  const totals = await readTotals(stats);
   return [
-    ...(await finished(stats, subjects)),
-    await inFlight(stats, subjects),
-    ...(await stickyRequests(stats, subjects)),
-    failures(stats),
+    ...(await bySeries(totals, stats, subjects)),
+    ...stickyRequests(totals, subjects),
+    failures(totals, stats),
     routeCounts(subjects),
   ];
 }

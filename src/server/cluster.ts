@@ -50,8 +50,8 @@ export function connectCluster({ kubeconfig, env, readOnly = false }: ClusterOpt
   const watches = new Watches(client, readOnly ? ONE_SHOT_SILENCE_MS / 2000 : watchSeconds, log);
   const tenancy = new Tenancy(settings.tenancy);
 
-  const status = settings.writeStatus && !readOnly ? new StatusWriter(client, log) : undefined;
-  const events = status && new EventWriter(client, log);
+  const events = settings.writeStatus && !readOnly ? new EventWriter(client, log) : undefined;
+  const status = events && new StatusWriter(client, log, (key, since) => events.noteStatus(key, since));
   const writesRoutes = settings.writeRoutes && !readOnly;
   const routeKinds = writesRoutes
     ? [ingressKind, ...(gateway ? [httpRouteKind(gateway.defaultParent)] : [])]
@@ -60,8 +60,8 @@ export function connectCluster({ kubeconfig, env, readOnly = false }: ClusterOpt
 
   let gatewayMissed = false;
   const onTrigger = (key: Key, object: KubeObject | undefined): void => {
-    status?.observe(key, object);
     events?.observe(key, object);
+    status?.observe(key, object);
     for (const writer of routes) writer.observeTrigger(key, object);
     if (writesRoutes && !gateway && !gatewayMissed && providerOf(requestOf(object)) === 'gateway') {
       gatewayMissed = true;
@@ -112,8 +112,8 @@ export function connectCluster({ kubeconfig, env, readOnly = false }: ClusterOpt
       const { key, namespace, uid, generation } = trigger;
       if (!tenancy.serves(namespace)) return;
       const message = remedy ? `${verdict.message} ${remedy}` : verdict.message;
-      status?.report(key, { uid, generation, reason, message });
       events?.noteClosure(key, isClosed(verdict) ? `${reason}: ${verdict.message}. ${remedy}` : undefined);
+      status?.report(key, { uid, generation, reason, message });
     },
     reportPolicies: ({ key, before, after }) => events?.noteGuards(key, before, after),
     watches: () => watches.states(),

@@ -5,6 +5,7 @@ import type { WatchState } from '../kubernetes/list-watch.js';
 import type { HostPort } from '../lib/host-port.js';
 import type { Logger } from '../lib/logger.js';
 import type { EnvoyStats } from '../metrics/envoy-stats.js';
+import { Failures } from '../metrics/failures.js';
 import { Metrics } from '../metrics/metrics.js';
 import { startMetricsServer } from '../metrics/metrics-server.js';
 import { dumpState } from '../metrics/state-dump.js';
@@ -24,6 +25,7 @@ export interface MetricsOptions {
 
 export interface RunningMetrics {
   stats: EnvoyStats;
+  failures: Failures;
   services: { addTo(server: Server): void }[];
   stop(): Promise<void>;
 }
@@ -48,6 +50,7 @@ export async function startMetrics({
   process.on('SIGUSR2', () => dumpState(plane, watches(), log));
   return {
     stats: metrics.stats,
+    failures: new Failures(plane, metrics.stats),
     services: [metrics.stats],
     stop() {
       metrics.stats.close();

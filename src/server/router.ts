@@ -70,7 +70,6 @@ export async function runRouter(options: RouterOptions, log: Logger): Promise<vo
     if (verdict.reason !== 'RouteAdmitted') logProblem(problemOf(verdict), log);
     options.onVerdict?.(verdict);
   });
-  plane.requests.on('request', failureLog(log));
   const { tls, operatorFilters } = settings.dataPlane;
   if (tls) watchCertificates(tls.folder, plane.certificates, log);
   const filtersChecked = operatorFilters.length > 0 ? filtersAccepted(plane.ads) : Promise.resolve();
@@ -91,12 +90,14 @@ export async function runRouter(options: RouterOptions, log: Logger): Promise<vo
     asyncCalls,
     log,
   });
+  metrics.failures.on('failure', failureLog(log));
   const statusPage = await startStatusPage({
     ...options,
     plane,
     recording,
     asyncCalls,
     stats: metrics.stats,
+    failures: metrics.failures,
     log,
   });
   const grpc = await startGrpcServer(

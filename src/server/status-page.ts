@@ -12,6 +12,7 @@ import { messageOf, UserError } from '../lib/errors.js';
 import { formatHostPort } from '../lib/host-port.js';
 import type { Logger } from '../lib/logger.js';
 import type { EnvoyStats } from '../metrics/envoy-stats.js';
+import type { Failures } from '../metrics/failures.js';
 import type { Environment } from '../settings/environment.js';
 import { readSecretHeaders } from '../settings/recorder.js';
 import {
@@ -29,6 +30,7 @@ export interface StatusPageOptions {
   recording: Recording;
   asyncCalls?: AsyncCalls;
   stats: EnvoyStats;
+  failures: Failures;
   watches?: () => WatchState[];
   isDev?: boolean;
   output?: FunctionOutput;
@@ -72,6 +74,7 @@ export async function startStatusPage(options: StatusPageOptions): Promise<Statu
     watches,
     output,
     stats: options.stats,
+    failures: options.failures,
     asyncCalls: options.asyncCalls,
     isDev,
     records: {

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import { after, before, describe, it } from 'node:test';
 import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
+import { send } from '../support/client.js';
 import { SECRET } from '../support/executor.js';
-import { fn, served, trigger } from '../support/manifests.js';
+import { fn, guarded, served, trigger } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
@@ -34,6 +35,10 @@ describe('logs', { concurrency: true }, () => {
     router = await startRouter({
       objects: [
         ...['hello', 'left', 'refused', 'stuck'].map((name) => served(name)),
+        served('late', { functionTimeout: 1 }),
+        guarded('limited', { 'rate-limit': '1/h' }),
+        guarded('small', { 'max-body': '1Ki' }),
+        guarded('shut', { auth: 'absent' }),
         fn('odd'),
         trigger('odd', { relativeurl: ODD_PATH }),
       ],
@@ -123,6 +128,39 @@ describe('logs', { concurrency: true }, () => {
     assert.deepEqual([record['http.status_code'], record.backend], [status, '']);
     assert.ok(record.held_ms > 0);
     assert.equal(headers['x-fission-envoy-held'], undefined);
+  });
+
+  it("does not count a function's own time as held when it times out after a cold start", async () => {
+    await call('/late?ms=3000', 'late');
+    const { reason, held_ms, duration_ms } = await recordOf('late');
+    assert.equal(reason, 'function_timeout');
+    assert.ok(duration_ms - held_ms >= 990, `held ${held_ms} of ${duration_ms} ms`);
+  });
+
+  it("logs each guard's refusal once, with the client, and not under a function that the caller names", async () => {
+    const headers = { 'x-fission-function-name': 'forged' };
+    const body = 'x'.repeat(2000);
+    await call('/limited', 'allowed');
+    await call('/limited', 'limited', { headers });
+    await call('/shut', 'shut', { headers });
+    await call('/small', 'declared', { method: 'POST', headers, body });
+    await call('/small', 'chunked', { method: 'POST', headers: { 'transfer-encoding': 'chunked' }, body });
+    await send(router.internalPort, '/fission-function/hello', {
+      headers: { ...headers, 'x-fission-request-id': 'unsigned' },
+    });
+    await recordOf('unsigned');
+    assert.deepEqual(
+      ['limited', 'shut', 'declared', 'chunked', 'unsigned']
+        .flatMap(recordsOf)
+        .map((one) => [one.trigger, one.reason, one.client, one['fission.function.name']]),
+      [
+        ['default/limited', 'rate-limit', '127.0.0.1', ''],
+        ['default/shut', 'invalid', '127.0.0.1', ''],
+        ['default/small', 'max-body', '127.0.0.1', ''],
+        ['default/small', 'max-body', '127.0.0.1', ''],
+        ['', 'unauthorized', '127.0.0.1', ''],
+      ],
+    );
   });
 
   it('dumps what it waits on at SIGUSR2, and goes on', async () => {

@@ -124,8 +124,18 @@ test('tail filters by function, trigger and status, and prints lines for people'
     );
 });
 
+test('tail names the reason of a 405, and says when its filter names nothing', async (t) => {
+  const [tail, lost] = await Promise.all([
+    startTail(t, '--status', '405'),
+    startTail(t, '--function', 'fien'),
+  ]);
+  await router.get('/fine', { method: 'TRACE' });
+  assert.match((await tail.has(1))[0], /\[method_not_allowed\]$/);
+  assert.match(lost.program.stderr, /There is no function fien\./);
+});
+
 test('under load tail samples and says so, and once it has left Envoy stops telling', async (t) => {
-  const tail = await startTail(t, '--function', 'busy');
+  const tail = await startTail(t);
   const load = steadyLoad(router.port, '/busy', 16);
   t.after(load.stop);
   await until(() => tail.program.stderr.includes('Showing a sample'));
@@ -219,6 +229,10 @@ test('an unreadable trigger is not served, and one whose last good version is se
   const [never, shut] = (await page.api('triggers?q=shut.yaml')).items;
   assert.deepEqual([never.name, never.served, never.reason], ['default/never', false, 'Unreadable']);
   assert.match(shut.outdated, /last good version is served: spec.methods/);
+  assert.match(
+    (await status()).stdout,
+    /10 of 11 served.*Also:\n- The trigger default\/shut cannot be read/s,
+  );
   router.write('shut.yaml', [version('absent', 1)]);
   await until(async () => (await page.api('problems?q=default/absent')).total === 1);
 });

@@ -267,3 +267,49 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: A TLS certificate cannot be used. `fission-envoy status` says why.
+
+  - interval: 1m
+    input_series:
+      - series: fission_function_calls_total{function_namespace="shop",function_name="cart"}
+        values: 0+100x30
+      - series: fission_function_errors_total{function_namespace="shop",function_name="cart",code="499"}
+        values: 0+90x30
+      - series: fission_envoy_broken_replies_total{function_namespace="shop",function_name="cart"}
+        values: 0+1x30
+      - series: fission_function_calls_total{function_namespace="shop",function_name="search"}
+        values: 0+100x30
+      - series: fission_function_errors_total{function_namespace="shop",function_name="search",code="499"}
+        values: 0+20x30
+      - series: fission_envoy_broken_replies_total{function_namespace="shop",function_name="search"}
+        values: 0+10x30
+    alert_rule_test:
+      - alertname: FissionFunctionUnanswered
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, function_namespace: shop, function_name: cart }
+            exp_annotations:
+              summary: Most callers of shop/cart leave before it answers.
+      - alertname: FissionFunctionRepliesBreakOff
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, function_namespace: shop, function_name: search }
+            exp_annotations:
+              summary: More than 5% of the replies of shop/search break off.
+
+  - interval: 1m
+    input_series:
+      - series: fission_async_retries_total{instance="a"}
+        values: 0x30
+      - series: fission_async_queue_depth{instance="a"}
+        values: 0x10 stale
+      - series: fission_async_retries_total{instance="b"}
+        values: 0x30
+      - series: fission_async_queue_depth{instance="b"}
+        values: 0x30
+    alert_rule_test:
+      - alertname: FissionStatestoreDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: The router at a cannot read the statestore, so async calls are refused or wait.

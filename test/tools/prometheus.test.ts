@@ -151,12 +151,13 @@ describe('a real Prometheus', () => {
       ...templating.list.filter(({ type }) => type === 'query').map(({ query }) => query),
     ]);
     await until(async () => {
-      // A failed dial and a cold start, a queue, a timeout, a refusal, and an async call that becomes a dead letter.
+      // A failed dial and a cold start, a queue, two timeouts, a refusal, and an async call that becomes a dead letter.
       for (const pod of router.executor.podsOf('mortal')) router.executor.kill(pod);
       await Promise.all([
         router.get('/mortal'),
         ...times(3, () => router.get('/narrow?ms=50')),
         router.get('/late?ms=1500'),
+        router.get('/late?hold&chunk'),
         router.get('/staff'),
         router.get('/narrow?status=400', { headers: ASYNC }),
       ]);

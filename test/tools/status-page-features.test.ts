@@ -25,6 +25,8 @@ const JOB = `module.exports = async ({ request: { query } }) => {
   return { status: Number(query.status ?? 200) };
 };`;
 
+const CHATTY = `module.exports = async () => (console.log('W'.repeat(3e6)), { status: 200 });`;
+
 const own = owner(after);
 const shop = project(own, {
   'specs/alias.yaml': [
@@ -54,6 +56,8 @@ const shop = project(own, {
       trigger: false,
       invocation: { retry: { backoffBase: '4m', jitter: false } },
     }),
+    packaged('typo', 'node', { literal: 'this is not js(' }),
+    packaged('chatty', 'node', { literal: CHATTY }),
     trigger('patient', { ...to('slow'), invocationMode: 'async' }),
   ],
 });
@@ -174,6 +178,11 @@ test('many dead letters are paged and searched, the newest first', async () => {
   await shows('#async-calls', 'Page 1 of 3, 54 in all');
   await page.getByLabel('Search async calls').fill('exhausted');
   await shows('#async-calls tbody tr:only-child', '500');
+  await page.getByLabel('Search async calls').fill('mended');
+  await shows('#async-calls tbody tr:only-child', newest);
+  const found = async (q) =>
+    (await (await fetch(new URL(`/api/async-calls?q=${q}`, page.url()))).json()).total;
+  assert.deepEqual([await found('409'), await found('400')], [1, 51]);
   await page.getByLabel('Search async calls').fill('');
 });
 
@@ -237,6 +246,18 @@ test('requests show whom a guard has refused, and successes once the reader watc
   await shows('#requests', 'Watching.');
   await dev.get('/pinned');
   await shows('#requests tbody', 'default/cart:cart-v1');
+});
+
+test('code that did not load is no good cold start', async () => {
+  assert.equal((await dev.get('/typo')).status, 500);
+  await shows(row('#cold-starts', 'default/typo'), 'its code did not load');
+  assert.equal(await page.locator(row('#cold-starts', 'did not load')).count(), 1);
+});
+
+test('a very long line of output is cut before it is logged', async () => {
+  await dev.get('/chatty');
+  const { msg } = await until(() => dev.program.logs.find((line) => line.msg.startsWith('WWW')));
+  assert.match(msg, /^W{32768}… \(2967232 more characters\)$/);
 });
 
 test('nothing is off screen, and the browser has no complaint', async () => {

@@ -87,6 +87,8 @@ test('status gives the flags of a swap, without credentials, and reaches each re
   t.after(() => tail.stop());
   await until(() => tail.stderr.includes('Watching router-a'));
   await startReplica('router-b');
+  assert.match((await status()).stdout, /1 fault:\n- The router has 2 of the 3 pods that it should have/);
+  await kube.admin.patch(await workload.stored(), { spec: { replicas: 2 } });
   const { code, stdout } = await status();
   assert.match(stdout, /is swapped.\n +--image ours:1\n.*REDIS_URL=redis:\/\/\[redacted\]@redis\n/s);
   assert.equal(
@@ -111,6 +113,36 @@ test('status gives the flags of a swap, without credentials, and reaches each re
       ['router-b', 200, undefined],
     ],
   );
+  // By now it has asked the first replica many times over one forwarded port.
+  assert.doesNotMatch(tail.stderr, /Warning/);
+});
+
+test('a new pod is no fault while it starts, but is one when it cannot', async (t) => {
+  const pod = await kubelet.runPod(await workload.stored(), 'router-new', await freePort());
+  t.after(() => removePod('router-new'));
+  const waitsFor = (reason) => {
+    const container = { name: 'router', image: 'ours:1', imageID: '', ready: false, restartCount: 0 };
+    const containerStatuses = [{ ...container, state: { waiting: { reason } } }];
+    const conditions = [{ type: 'Ready', status: 'False' }];
+    return kube.admin.patch(pod, { status: { phase: 'Pending', conditions, containerStatuses } }, 'status');
+  };
+  await waitsFor('ContainerCreating');
+  assert.match((await status()).stdout, /router-new +starting +no .*Nothing is wrong/s);
+  await waitsFor('ImagePullBackOff');
+  assert.match((await status()).stdout, /1 fault:\n- The replica is not ready.*\(on router-new\)/);
+});
+
+test("status finds this project's own chart, even when none of its pods could be created", async () => {
+  const labels = { 'app.kubernetes.io/name': 'fission-envoy' };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'router', image: 'ours:1' }] } };
+  await kube.addNamespaces('trial');
+  await kube.admin.create({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { namespace: 'trial', name: 'trial', labels },
+    spec: { replicas: 2, selector: { matchLabels: labels }, template },
+  });
+  assert.match((await status('-n', 'trial')).stdout, /own chart.*has 0 of the 2 pods/s);
 });
 
 test('a user who may not forward ports is told so', async () => {
@@ -142,13 +174,42 @@ test('a trigger that changes its guards, closes and reopens gets one Event for e
   ]);
 });
 
+test('a trigger whose function comes and goes gets one Event each time, whenever a replica has started', async () => {
+  const reasons = async () =>
+    (await kube.admin.list(coreObject('Event', 'default')))
+      .filter(({ involvedObject }) => involvedObject.name === 'fresh')
+      .map(({ reason }) => reason)
+      .sort();
+  await kube.admin.create(guardedTrigger('default', 'fresh', { auth: 'staff' }));
+  await until(async () => (await reasons()).length > 0);
+  await replicas[1].process.stop('SIGKILL');
+  replicas[1].startControlPlane();
+  await replicas[1].ready();
+  await kube.admin.create(functionObject('default', 'fresh'));
+  for (const router of replicas) await router.serves('/fresh', 401);
+  await until(async () => (await reasons()).includes('Reopened'));
+  // Each replica writes a trigger's Events in order, so this one comes after any that it has doubled.
+  await kube.admin.patch(guardedTrigger('default', 'fresh', {}), { metadata: annotated({ auth: 'none' }) });
+  for (const router of replicas) await router.serves('/fresh', 200);
+  await until(async () => (await reasons()).includes('GuardRemoved'));
+  assert.deepEqual(await reasons(), ['Closed', 'GuardRemoved', 'Reopened']);
+});
+
 test("one replica's page opens the other's dead letter, without bodies, and gives the command", async () => {
-  const headers = { ...ASYNC, 'x-api-key': 'hush', 'x-note': 'seen' };
-  const id = (await replicas[1].get('/job?status=422', { method: 'POST', headers, body: 'hush' })).headers[
-    ID
-  ];
+  const headers = {
+    ...ASYNC,
+    'x-api-key': 'hush',
+    'private-token': 'hush',
+    'api-key': 'hush',
+    'x-note': 'seen',
+  };
+  const id = (await replicas[1].get('/job?status=422&token=hush', { method: 'POST', headers, body: 'hush' }))
+    .headers[ID];
   tab = await openTab(browser, replicas[0].page.url);
   await tab.shows('#async-calls tbody', '422');
+  const found = async (words) => (await replicas[0].page.api(`async-calls?q=${words}`)).total;
+  assert.deepEqual([await found('/job'), await found('hush')], [1, 0]);
+  assert.match((await status()).stdout, /Also:\n- The async queue has 1 dead letter\./);
   await tab.page.getByRole('link', { name: id }).click();
   for (const text of ['POST /job?status=422', 'seen', `fission function dlq redrive --id ${id}`])
     await tab.shows('#dead-letter', text);

@@ -14,20 +14,21 @@ const calls = (count, status = 200, bucket = 0) => ({ count, status, bucket });
 
 test('it holds a quarter of an hour, however long it has run', () => {
   const history = new History();
-  for (let seconds = 0; seconds < 3600; seconds += 5) history.add([calls(2), calls(1, 404)], at(seconds));
+  for (let seconds = 0; seconds < 3600; seconds += 5)
+    history.add({ calls: [calls(2), calls(1, 404)] }, at(seconds));
   const view = history.view(at(3599));
   assert.deepEqual([view.calls, view.clientErrors, view.failed, view.steps.length], [540, 180, 0, 30]);
   assert.equal(history.view(at(3599 + 600)).calls, 180);
-  history.add([calls(1)], at(9000));
+  history.add({ calls: [calls(1)] }, at(9000));
   assert.equal(history.view(at(9000)).calls, 1);
   assert.deepEqual([history.isEmpty(at(9899)), history.isEmpty(at(9900))], [false, true]);
 });
 
 test("a step's latency is the bucket of its 95th percentile", () => {
   const history = new History();
-  history.add([calls(95, 200, 1), calls(5, 200, 11)], at(0));
-  history.add([calls(94, 200, 1)], at(30));
-  history.add([calls(6, 200, 11)], at(34));
+  history.add({ calls: [calls(95, 200, 1), calls(5, 200, 11)] }, at(0));
+  history.add({ calls: [calls(94, 200, 1)] }, at(30));
+  history.add({ calls: [calls(6, 200, 11)] }, at(34));
   const latencies = history.view(at(60)).steps.map(({ p95Ms, isSlower }) => [p95Ms, isSlower]);
   assert.deepEqual(latencies.slice(-3), [
     [10, undefined],
@@ -38,16 +39,33 @@ test("a step's latency is the bucket of its 95th percentile", () => {
 
 test('trouble keeps its beginning while it lasts, and ends only after a success', () => {
   const history = new History();
-  history.add([calls(100), calls(1, 500)], at(0));
+  history.add({ calls: [calls(100), calls(1, 500)] }, at(0));
   assert.equal(history.failingSince(at(0)), undefined);
-  for (let seconds = 4; seconds <= 2000; seconds += 4) history.add([calls(10, 504)], at(seconds));
+  for (let seconds = 4; seconds <= 2000; seconds += 4) history.add({ calls: [calls(10, 504)] }, at(seconds));
   assert.equal(history.failingSince(at(2300)), at(4));
-  history.add([calls(1, 401)], at(2301));
+  history.add({ calls: [calls(1, 401)] }, at(2301));
   assert.equal(history.failingSince(at(2302)), at(4));
-  history.add([calls(1)], at(2304));
+  history.add({ calls: [calls(1)] }, at(2304));
   assert.equal(history.failingSince(at(2305)), undefined);
-  history.add([calls(1, 500)], at(2400));
+  history.add({ calls: [calls(1, 500)] }, at(2400));
   assert.deepEqual([history.failingSince(at(2401)), history.failingSince(at(3400))], [at(2400), undefined]);
+});
+
+test('callers who leave are trouble only if most do, however seldom the function is called', () => {
+  const [busy, seldom] = [new History(), new History()];
+  busy.add({ calls: [calls(60), calls(40, 499)] }, at(0));
+  assert.equal(busy.failingSince(at(0)), undefined);
+  const since = [0, 120, 240].map((seconds) => {
+    seldom.add({ calls: [calls(1, 499)] }, at(seconds));
+    return seldom.failingSince(at(seconds));
+  });
+  assert.deepEqual(since, [undefined, undefined, at(240)]);
+});
+
+test('a reply that broke off is no recovery', () => {
+  const history = new History();
+  history.add({ calls: [calls(2)], broken: 2 }, at(0));
+  assert.equal(history.failingSince(at(300)), at(0));
 });
 
 test(

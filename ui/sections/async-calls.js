@@ -6,6 +6,7 @@ import {
   facts,
   functionLink,
   link,
+  note,
   number,
   rows,
   searchBox,
@@ -19,7 +20,7 @@ import { pageQuery, pagerOf } from '../list.js';
 const NAME = 'async-calls';
 
 const DEAD_LETTERS = {
-  'Dead letter': ({ id }) => link({ 'dead-letter': id }, '', code(id)),
+  'Dead letter': ({ id, target }) => [link({ 'dead-letter': id }, '', code(id)), note(target)],
   Function: ({ namespace, function: name }) => name && functionLink(`${namespace}/${name}`),
   Reason: ({ reason }) => badge('bad', reason),
   Attempts: ({ attempts }) => number(attempts),
@@ -27,7 +28,17 @@ const DEAD_LETTERS = {
   Died: ({ diedAt }) => time(diedAt),
 };
 
-function queue({ visible, delayed, leased, dead, oldestVisibleMs, items, isReading, unlisted }) {
+function queue({
+  visible,
+  delayed,
+  leased,
+  dead,
+  oldestVisibleMs,
+  items,
+  isReading,
+  unlisted,
+  searchedByStatus,
+}) {
   return [
     facts([
       ['Due', number(visible)],
@@ -39,6 +50,8 @@ function queue({ visible, delayed, leased, dead, oldestVisibleMs, items, isReadi
     ]),
     unlisted > 0 &&
       sentence('warn', `There are too many to list. ${number(unlisted)} of any age are left out.`),
+    searchedByStatus &&
+      sentence('warn', `Only the newest ${number(searchedByStatus)} are searched by status.`),
     items.length > 0 && table(DEAD_LETTERS, items, ({ id }) => id),
     dead > 0 &&
       items.length === 0 &&
@@ -54,7 +67,7 @@ export function AsyncCalls() {
   return card(
     NAME,
     'Async calls',
-    searchBox(NAME, 'Id, function or reason'),
+    searchBox(NAME, 'Id, path, function or status'),
     rows(live, body),
     pagerOf(NAME, view),
   );

@@ -5,6 +5,7 @@ export const COLD_STARTS = {
   Function: (start) => [
     functionLink(start.function),
     start.refused > 0 && badge('bad', `${number(start.refused)} refused: ${start.reason}`),
+    start.hasFailedToLoad && badge('bad', 'its code did not load'),
   ],
   Time: ({ beganAt }) => time(beganAt),
   'First pod': ({ firstPodMs }) => (firstPodMs === undefined ? 'none' : duration(firstPodMs)),

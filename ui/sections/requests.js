@@ -3,6 +3,7 @@ import { useSection } from '../api.js';
 import {
   badge,
   card,
+  counted,
   duration,
   el,
   functionLink,
@@ -17,14 +18,22 @@ import { read, write } from '../place.js';
 
 const MOST_SHOWN = 50;
 
+/** Among a function's last errors, an item with a `count` stands for requests of which Envoy has told nothing more. */
 export const REQUESTS = {
-  Status: ({ status, reason }) => [statusBadge(status), reason && badge('plain', reason)],
+  Status: ({ status, reason }) => [
+    statusBadge(status),
+    reason && badge(status < 400 ? 'bad' : 'plain', reason),
+  ],
   Time: (request) => time(request.time),
-  Trigger: ({ method, trigger, listener }) => `${method} ${trigger ?? `(${listener})`}`,
+  Trigger: ({ method, trigger, listener }) =>
+    [method, trigger ?? (listener && `(${listener})`)].filter(Boolean).join(' '),
   Function: ({ function: name, version, podName, pod }) =>
     name && [functionLink(version ? `${name}:${version}` : name), note(podName ?? pod)],
-  Took: ({ durationMs, heldMs }) => [duration(durationMs), heldMs > 0 && note(`held ${duration(heldMs)}`)],
-  Client: ({ client }) => client ?? 'unknown',
+  Took: ({ durationMs, heldMs, count }) =>
+    count
+      ? note(`${counted(count, 'call')}, not in the sample`)
+      : [duration(durationMs), heldMs > 0 && note(`held ${duration(heldMs)}`)],
+  Client: ({ client, count }) => client ?? (count ? '–' : 'unknown'),
 };
 
 const filterBox = (name, placeholder) =>
@@ -42,11 +51,11 @@ export function Requests() {
   const live = useSection('requests', {
     function: read('requests.function').trim(),
     trigger: read('requests.trigger').trim(),
-    status: read('requests.status') || (isAll ? '' : '4xx,5xx'),
+    status: read('requests.status'),
     limit: MOST_SHOWN,
-    ...(isAll && { watch: '' }),
+    ...(isAll ? { watch: '' } : { errors: '' }),
   });
-  const { trouble, items = [], isSampled, isWatching } = live.data ?? {};
+  const { trouble, items = [], isSampled, isWatching, unknown } = live.data ?? {};
   const onChange = ({ target }) => write({ 'requests.all': target.checked && 'yes' });
   const nothing = isWatching
     ? 'Watching. No such request has ended yet.'
@@ -71,7 +80,7 @@ export function Requests() {
       isSampled && sentence('warn', 'Requests are ending too fast to list, so this is a sample.'),
       items.length > 0
         ? table(REQUESTS, items.toReversed())
-        : live.data && !trouble && sentence('plain', nothing),
+        : live.data && !trouble && sentence('plain', unknown ?? nothing),
     ),
   );
 }

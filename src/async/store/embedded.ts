@@ -7,7 +7,7 @@ import { encodeJson, parseJson } from '../envelope.js';
 import { bytes, EmbeddedClient, listOf, nanos } from './embedded-client.js';
 import { EmbeddedEntries } from './embedded-entries.js';
 import { ReadAhead } from './read-ahead.js';
-import { functionKeyOf, namesIn } from './rows.js';
+import { functionKeyOf, namesIn, targetIn } from './rows.js';
 import type {
   DeadLetter,
   EnqueueOptions,
@@ -217,7 +217,15 @@ export class EmbeddedStore implements Store {
     return messages.map(({ ID: id, Body: body, Reason: reason, Attempts: attempts, EnqueuedAt, DiedAt }) => {
       const times = { enqueuedAt: EnqueuedAt, diedAt: DiedAt };
       return {
-        letter: { id, ...namesIn(body), reason, attempts, ...times, invocationId: originalOf(body)?.id },
+        letter: {
+          id,
+          ...namesIn(body),
+          target: targetIn(body),
+          reason,
+          attempts,
+          ...times,
+          invocationId: originalOf(body)?.id,
+        },
         body,
       };
     });

@@ -1,6 +1,14 @@
 /** A store that ends with the process, for `dev`. */
 import { FairBudget } from '../fair-budget.js';
-import { functionKeyOf, messageIdOf, namesIn, parseReceipt, receiptOf, takeWithinQuota } from './rows.js';
+import {
+  functionKeyOf,
+  messageIdOf,
+  namesIn,
+  parseReceipt,
+  receiptOf,
+  takeWithinQuota,
+  targetIn,
+} from './rows.js';
 import {
   LEASE_EXPIRED,
   MOST_ATTEMPTS,
@@ -46,6 +54,7 @@ const sizeOf = ({ length }: Buffer): number => length + OVERHEAD_BYTES;
 const deadLetterOf = ({ id, body, reason, attempts, enqueuedAt, since }: Row): DeadLetter => ({
   id,
   ...namesIn(body),
+  target: targetIn(body),
   reason,
   attempts,
   enqueuedAt: new Date(enqueuedAt).toISOString(),

@@ -5,7 +5,15 @@ import { getEntries, putEntry, sweepEntries } from './postgres-entries.js';
 import { leaseRows } from './postgres-lease.js';
 import { PostgresPool, type TransactionOptions } from './postgres-pool.js';
 import { millisecondsOf, nanosFromNow, nanosOf } from './postgres-schema.js';
-import { functionKeyOf, messageIdOf, NAMES_BYTES, namesIn, parseReceipt, receiptOf } from './rows.js';
+import {
+  functionKeyOf,
+  messageIdOf,
+  NAMES_BYTES,
+  namesIn,
+  parseReceipt,
+  receiptOf,
+  targetIn,
+} from './rows.js';
 import {
   LEASE_EXPIRED,
   MOST_ATTEMPTS,
@@ -90,6 +98,7 @@ type DeadRow = Texts<'id' | 'reason' | 'attempts' | 'enqueued_at' | 'died_at'> &
 const deadLetterOf = ({ id, body, reason, attempts, enqueued_at, died_at }: DeadRow): DeadLetter => ({
   id,
   ...namesIn(body),
+  target: targetIn(body),
   reason,
   attempts: Number(attempts),
   enqueuedAt: timeOf(enqueued_at),

@@ -1,5 +1,6 @@
 /** What the stores share about a message: its id, the receipt for a lease, and the names at the start of its body. */
 import { randomUUID } from 'node:crypto';
+import { parseJson } from '../envelope.js';
 import type { DeadLetter } from './store.js';
 
 /** Either router writes a message's namespace, and its function or topic, within this many bytes of the start. */
@@ -23,6 +24,17 @@ export function namesIn(body: Buffer): Pick<DeadLetter, 'namespace' | 'function'
   const field = (name: string): string | undefined => start.split(`"${name}":"`, 2)[1]?.split('"', 1)[0];
   const [namespace, name] = [field('namespace'), field('function')];
   return name === undefined ? { namespace, topic: field('topic') } : { namespace, function: name };
+}
+
+/** As much of a call's path and query as lies within the same bytes. Only the status page uses it. */
+export function targetIn(body: Buffer): string | undefined {
+  const start = body.toString('utf8', 0, NAMES_BYTES);
+  const field = (name: string): string | undefined => {
+    const text = new RegExp(String.raw`"${name}":"((?:[^"\\]|\\u\w{4}|\\[^u])*)`).exec(start)?.[1];
+    return text && (parseJson(Buffer.from(`"${text}"`)) as string | undefined);
+  };
+  const [path, query] = [field('path'), field('query')];
+  return query ? `${path ?? '/'}?${query}` : path;
 }
 
 /** Leaves out the alias in `name:alias`. */

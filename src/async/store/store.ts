@@ -60,6 +60,8 @@ export interface DeadLetter {
   namespace?: string;
   function?: string;
   topic?: string;
+  /** The start of the call's path and query. */
+  target?: string;
   reason: string;
   attempts: number;
   /** Both times are in RFC 3339. */

@@ -17,6 +17,8 @@ interface FaultView {
   message: string;
   /** In RFC 3339. */
   since?: string;
+  /** Set if it stands for this many more of its kind. */
+  count?: number;
   /** Those that have it. Empty for a fault of the whole installation. */
   replicas: string[];
 }
@@ -24,6 +26,7 @@ interface FaultView {
 interface Finding {
   view: ReplicaView;
   faults: Omit<FaultView, 'replicas'>[];
+  notes?: string[];
 }
 
 const faultsIf = (isWrong: boolean, message: string): Finding['faults'] =>
@@ -34,35 +37,35 @@ async function askStatus(replica: Replica): Promise<Status> {
   return client.ask<Status>('status').finally(() => client.close());
 }
 
-/** A pod that is being replaced is no fault, whatever its state. */
+/** A pod that is being replaced is no fault, whatever its state. Neither is it one that a new pod is not ready yet. */
 async function examine(replica: Replica): Promise<Finding> {
   const { name, pod } = replica;
   const stays = !pod?.isStopping;
+  const isDue = stays && !pod?.isStarting;
   if (pod?.runsFissionsRouter)
     return {
       view: { name, state: 'fission', isReady: pod.isReady, enforcesGuards: false },
       faults: faultsIf(pod.isReady, "Fission's own router is serving, and it enforces no guard."),
     };
   try {
-    const { state, message, faults, enforcesGuards, triggers, ...status } = await askStatus(replica);
+    const { state, message, faults, enforcesGuards, triggers, notes, ...status } = await askStatus(replica);
     const isReady = status.isReady && (pod?.isReady ?? true);
     const why = state === 'starting' || state === 'draining' ? ` ${message ?? ''}` : '';
+    const lags = isReady && !enforcesGuards;
     return {
-      view: { name, state, isReady, enforcesGuards, triggers },
+      view: { name, state: lags && state === 'live' ? 'degraded' : state, isReady, enforcesGuards, triggers },
+      notes,
       faults: [
-        ...faultsIf(stays && !isReady, `The replica is not ready.${why}`),
-        ...faultsIf(
-          isReady && !enforcesGuards,
-          'Envoy has not accepted the latest change of a guarded trigger.',
-        ),
+        ...faultsIf(isDue && !isReady, `The replica is not ready.${why}`),
+        ...faultsIf(lags, 'Envoy has not accepted the latest change of a guarded trigger.'),
         ...(stays ? faults.map(({ since, ...fault }) => ({ ...fault, since: since && String(since) })) : []),
       ],
     };
   } catch (error) {
     return {
-      view: { name, state: 'unreachable', isReady: pod?.isReady ?? false },
+      view: { name, state: pod?.isStarting ? 'starting' : 'unreachable', isReady: pod?.isReady ?? false },
       faults: faultsIf(
-        stays,
+        isDue,
         `${pod?.isReady === false ? 'The replica is not ready, and its' : 'The'} status page cannot be reached: ${messageOf(error)}. ${replica.advice ?? ''}`.trim(),
       ),
     };
@@ -80,6 +83,11 @@ function merged(findings: Finding[], installation: Installation | undefined): Fa
       const [earliest] = [since, fault.since].filter((time) => time !== undefined).sort();
       byMessage.set(fault.message, { ...fault, since: earliest, replicas: [...replicas, view.name] });
     }
+  const { wantedPods = 0 } = installation ?? {};
+  if (findings.length < wantedPods) {
+    const message = `The router has ${findings.length} of the ${counted(wantedPods, 'pod')} that it should have. \`kubectl get events\` may say why.`;
+    byMessage.set(message, { kind: 'installation', message, replicas: [] });
+  }
   if (installation && !findings.some(({ view }) => view.isReady))
     byMessage.set('', { kind: 'installation', message: 'No replica is ready.', replicas: [] });
   return [...byMessage.values()];
@@ -122,9 +130,16 @@ export async function status(flags: ReplicaFlags, env: Environment): Promise<voi
     findings: await Promise.all((await routers.replicas()).map(examine)),
   }));
   const [replicas, faults] = [findings.map(({ view }) => view), merged(findings, installation)];
+  const notes = [...new Set(findings.flatMap((finding) => finding.notes ?? []))];
+  const faultCount = faults.reduce((sum, { count = 1 }) => sum + count, 0);
   if (faults.length > 0) process.exitCode = 1;
   if (flags.json) {
-    printJson({ installation: installation && { ...installation, faults: undefined }, replicas, faults });
+    printJson({
+      installation: installation && { ...installation, faults: undefined },
+      replicas,
+      faults,
+      notes,
+    });
     return;
   }
   print([
@@ -132,8 +147,9 @@ export async function status(flags: ReplicaFlags, env: Environment): Promise<voi
     ...columns([['REPLICA', 'STATE', 'READY', 'GUARDS', 'TRIGGERS'], ...replicas.map(replicaRow)]),
     '',
     faults.length > 0
-      ? paint('red', `${counted(faults.length, 'fault')}:`)
+      ? paint('red', `${counted(faultCount, 'fault')}:`)
       : paint('green', 'Nothing is wrong.'),
     ...faults.map((fault) => faultLine(fault, replicas.length)),
+    ...(notes.length > 0 ? ['', 'Also:', ...notes.map((note) => harmless(`- ${note}`))] : []),
   ]);
 }

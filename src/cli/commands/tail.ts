@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EndedRequest } from '../../control-plane/request-feed.js';
 import { statusTest, type RequestsReply } from '../../dashboard/requests.js';
 import { FEED_RATES } from '../../contract/limits.js';
 import { messageOf, UserError } from '../../lib/errors.js';
-import { harmless, paint } from '../../lib/terminal.js';
+import { counted, harmless, paint } from '../../lib/terminal.js';
 import type { Environment } from '../../settings/environment.js';
 import { withRouters, type Replica, type ReplicaFlags, type Routers } from '../replicas.js';
 
@@ -18,6 +17,8 @@ const ASK_EVERY_MS = 250;
 const RETRY_MS = 1000;
 const LIST_EVERY_MS = 3000;
 const SAMPLING_NOTICE_MS = 10_000;
+/** How much may wait for a reader that has stalled. */
+const MOST_UNREAD_BYTES = 16 * 2 ** 20;
 
 /** Standard output has only requests, so that it can go to another program. */
 const tell = (text: string): boolean => process.stderr.write(`${harmless(text)}\n`);
@@ -44,9 +45,33 @@ function lineOf(request: EndedRequest): string {
     `from ${client ?? 'unknown'}`,
     reason && `[${reason}]`,
   ];
-  const tone = status >= 500 ? 'red' : status >= 400 ? 'yellow' : 'green';
+  const tone = status >= 500 || (status < 400 && reason) ? 'red' : status >= 400 ? 'yellow' : 'green';
   const clock = new Date(time).toLocaleTimeString('en-GB');
   return `${clock} ${paint(tone, String(status))} ${harmless(cells.filter(Boolean).join(' '))}`;
+}
+
+/** Never waits for the reader, since the router keeps requests only for a watcher that goes on asking. */
+class Output {
+  private leftOut = 0;
+
+  write(lines: string[]): void {
+    if (process.stdout.writableLength > MOST_UNREAD_BYTES) {
+      if (this.leftOut === 0 && lines.length > 0)
+        tell('The output is not being read, so lines are being left out.');
+      this.leftOut += lines.length;
+      return;
+    }
+    if (this.leftOut > 0) tell(`Left out ${counted(this.leftOut, 'line')} while the output was not read.`);
+    this.leftOut = 0;
+    if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+  }
+}
+
+function samplingNotice(replica: string, { function: fn, trigger, status }: TailFlags): string {
+  const says = `Showing a sample: ${replica} tells of about`;
+  return [fn, trigger, status].some(Boolean)
+    ? `${says} ${FEED_RATES.filtered} requests a second at most, and the filters choose among those.`
+    : `${says} ${FEED_RATES.watched} requests a second at most, or of ${FEED_RATES.filtered} if you give a filter.`;
 }
 
 /** Prints one replica's requests. It tells of each change in its connection, and tries again after a failure. */
@@ -62,6 +87,7 @@ class Follower {
   constructor(
     public replica: Replica,
     private readonly flags: TailFlags,
+    private readonly output: Output,
   ) {}
 
   async run(): Promise<void> {
@@ -89,7 +115,7 @@ class Follower {
     };
     try {
       this.client ??= this.replica.connect();
-      await this.print(await this.client.ask<RequestsReply>('requests', query));
+      this.print(await this.client.ask<RequestsReply>('requests', query));
       this.trouble = undefined;
     } catch (error) {
       this.trouble = messageOf(error);
@@ -97,26 +123,30 @@ class Follower {
     }
   }
 
-  private async print({ items, cursor, isSampled, isWatching }: RequestsReply): Promise<void> {
+  private print({ items, cursor, isSampled, hasGap, isWatching, unknown }: RequestsReply): void {
     const { name } = this.replica;
+    if (unknown) tell(`${name}: ${unknown} Its requests will show if it is created.`);
+    if (hasGap) tell(`Some requests of ${name} may be missing, since it could not be followed for a while.`);
     if (isWatching && !this.isWatching) tell(`Watching ${name}.`);
     if (isSampled && this.cursor && performance.now() - this.toldOfSamplingAt > SAMPLING_NOTICE_MS) {
       this.toldOfSamplingAt = performance.now();
-      tell(`Showing a sample: ${name} tells of about ${FEED_RATES.watched} requests a second at most.`);
+      tell(samplingNotice(name, this.flags));
     }
     [this.cursor, this.isWatching] = [cursor, isWatching];
     const lines = items.map((item) =>
       this.flags.json ? harmless(JSON.stringify({ ...item, replica: name })) : lineOf(item),
     );
-    if (lines.length > 0 && !process.stdout.write(`${lines.join('\n')}\n`))
-      await once(process.stdout, 'drain');
+    this.output.write(lines);
   }
 }
 
 async function followAll(routers: Routers, flags: TailFlags): Promise<never> {
   const ours = async (): Promise<Replica[]> =>
     (await routers.replicas()).filter(({ pod }) => !pod?.runsFissionsRouter);
-  const followers = new Map((await ours()).map((replica) => [replica.name, new Follower(replica, flags)]));
+  const output = new Output();
+  const followers = new Map(
+    (await ours()).map((replica) => [replica.name, new Follower(replica, flags, output)]),
+  );
   const first = [...followers.values()];
   await Promise.all(first.map((follower) => follower.ask()));
   if (first[0] === undefined)
@@ -136,7 +166,7 @@ async function followAll(routers: Routers, flags: TailFlags): Promise<never> {
       if (!follower.isWanted) followers.delete(name);
     }
     for (const replica of replicas) {
-      const follower = followers.get(replica.name) ?? new Follower(replica, flags);
+      const follower = followers.get(replica.name) ?? new Follower(replica, flags, output);
       follower.replica = replica;
       if (!followers.has(replica.name)) void follower.run();
       followers.set(replica.name, follower);

@@ -22,6 +22,14 @@ const REPORTED_LINE_LENGTH = 1000;
 /** The lines of a crash report that say nothing about the function. */
 const NOISE = /^\s+at .*(node:internal|\/dist\/runners\/|\/node_modules\/(tsx|esbuild)\/)|^Node\.js v\d/;
 
+/** Formatting a line for the log holds up the calls of every function, for as long as the line is. */
+const LONGEST_LINE = 32 * 1024;
+
+function shortened(line: string): string {
+  const more = line.length - LONGEST_LINE;
+  return more > 0 ? `${line.slice(0, LONGEST_LINE)}… (${more} more characters)` : line;
+}
+
 function accepts(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = net.connect(port, LOOPBACK, () => {
@@ -137,7 +145,8 @@ export class FunctionProcess {
         PORT: String(port),
       },
       stdout: 'pipe',
-      onLine: (printed, stream) => {
+      onLine: (whole, stream) => {
+        const printed = shortened(whole);
         if (!this.hasListened && NOISE.test(printed)) return;
         const line = folder.withOriginalPaths(printed);
         if (this.lastLines.push(line.slice(0, REPORTED_LINE_LENGTH)) > REPORTED_LINES) this.lastLines.shift();
@@ -180,7 +189,7 @@ export class FunctionProcess {
     const subject = this.plan.program.kind.endsWith('command') ? 'The command of Function' : 'Function';
     const message = `${subject} ${this.fn.key} ${what.replace(/\.$/, '')}.`;
     this.log.error(message);
-    this.context.output.add(this.fn.key, 'stderr', message);
+    this.context.output.addLoadFailure(this.fn.key, message);
     if (!this.child) return new Error(message);
     const printed = this.lastLines.join('\n').trim();
     return new Error(`${message} ${printed ? `Its last output:\n${printed}` : 'It printed nothing.'}`);

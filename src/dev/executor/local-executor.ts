@@ -127,7 +127,7 @@ export async function startLocalExecutor(
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    output: (functionKey) => output.of(functionKey),
+    output,
     prebuild: () => prebuild(context),
     async stop() {
       clearInterval(upkeep);

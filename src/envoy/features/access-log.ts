@@ -1,13 +1,14 @@
 /** Fission's `function access` record, which Envoy writes to its standard output and to an OTLP collector. */
 import { HEADERS } from '../../contract/headers.js';
 import { METADATA } from '../../contract/metadata.js';
+import { REFUSALS } from '../../contract/policies.js';
 import type { AccessLog } from '../../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { HeaderValueOption } from '../../generated/envoy/config/core/v3/HeaderValueOption.js';
 import { amend, type Draft } from '../draft.js';
-import { OUTCOME } from '../outcome.js';
+import { OUTCOME, REASON, UNAUTHORIZED } from '../outcome.js';
 import type { DataPlaneSettings } from '../settings.js';
-import { duration, extension, textStruct, where } from '../values.js';
+import { duration, extension, statusFrom, textStruct, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { ANSWERED, CALLER_LEFT, timeToHeaders } from './request-counters.js';
 import { collectorService, SERVICE_NAME, type Collector } from './tracing.js';
@@ -21,11 +22,11 @@ export interface ObservationSettings {
 /** In the metadata of each route to a function. */
 const NOTES = METADATA.accessLog;
 
-/** For the holding listener's responses: how long the request stayed there, and where it went then. */
+/** For the holding listener's responses: how long the hook held the request, and where it went then. */
 export const HOLD_REPORT: HeaderValueOption = {
   header: {
     key: HEADERS.held,
-    value: '%COMMON_DURATION(DS_RX_BEG:US_TX_BEG:ms)% %UPSTREAM_REMOTE_ADDRESS%',
+    value: `%DYNAMIC_METADATA(${METADATA.hook}:held_ms)% %UPSTREAM_REMOTE_ADDRESS%`,
   },
   append_action: 'APPEND_IF_EXISTS_OR_ADD',
 };
@@ -36,7 +37,8 @@ export const FAILURE_REPORT: HeaderValueOption = {
   header: { ...HOLD_REPORT.header, value: `0 %REQ(${HEADERS.failedHosts})%` },
 };
 
-const FOR_A_FUNCTION = where(`'${NOTES}' in xds.route_metadata.filter_metadata`);
+const IS_REFUSED = `response.code >= 400 && (${REASON}) in ${JSON.stringify([...REFUSALS, UNAUTHORIZED])}`;
+const FOR_A_FUNCTION = `'${NOTES}' in xds.route_metadata.filter_metadata`;
 
 const ofRoute = (key: string): string => `%METADATA(ROUTE:${NOTES}:${key})%`;
 
@@ -58,6 +60,15 @@ const FIELDS = {
   held_ms: OUTCOME.heldMs,
   client: OUTCOME.client,
   reason: OUTCOME.reason,
+};
+
+/** A refusal may come on a route without notes, and before the router has replaced the headers that name a function. */
+const REFUSAL_FIELDS = {
+  ...FIELDS,
+  'fission.function.name': '',
+  'fission.function.uid': '',
+  'fission.function.namespace': '',
+  trigger: `%CEL(xds.route_name.matches('^[^ ]+/[^ ]+$') ? xds.route_name : '')%`,
 };
 
 type Fields = Record<string, string>;
@@ -92,14 +103,18 @@ function toCollector(fields: Fields, collector: Collector): AccessLog {
 }
 
 function loggers(collector: Collector | undefined): AccessLog[] {
-  const timedBy = (outcome: AccessLogFilter, duration_ms: string): AccessLog[] => {
-    const fields = { ...FIELDS, duration_ms };
-    const filter = { and_filter: { filters: [outcome, FOR_A_FUNCTION] } };
+  const log = (status: AccessLogFilter, condition: string, fields: Fields): AccessLog[] => {
+    const filter = { and_filter: { filters: [status, where(condition)] } };
     const sinks = [toOutput(fields), ...(collector ? [toCollector(fields, collector)] : [])];
     return sinks.map((sink) => ({ ...sink, filter }));
   };
   // The duration runs to the response headers or, for a caller who left before them, to that moment.
-  return [...timedBy(ANSWERED, timeToHeaders('ms')), ...timedBy(CALLER_LEFT, '%DURATION%')];
+  const duration_ms = timeToHeaders('ms');
+  return [
+    ...log(ANSWERED, `${FOR_A_FUNCTION} && !(${IS_REFUSED})`, { ...FIELDS, duration_ms }),
+    ...log(statusFrom(400), IS_REFUSED, { ...REFUSAL_FIELDS, duration_ms }),
+    ...log(CALLER_LEFT, FOR_A_FUNCTION, { ...FIELDS, duration_ms: '%DURATION%' }),
+  ];
 }
 
 /** Has the calls on a route logged, under this trigger and path. */

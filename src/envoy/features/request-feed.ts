@@ -2,21 +2,24 @@
  * Tells the control plane of requests as they end, for `tail`, the status page and the log of failures.
  *
  * Token buckets in Envoy bound how many it tells of, so no load can swamp the control plane. They are xDS resources
- * of their own, so a watcher can open the bucket for all requests without a change to a listener.
+ * of their own, so a watcher can open the bucket for all requests without a change to a listener. What the
+ * buckets leave out still shows in a counter of failures, which misses none.
  */
 import { REPLICA_CLUSTER } from '../../contract/clusters.js';
 import { HEADERS } from '../../contract/headers.js';
 import { FEED_RATES } from '../../contract/limits.js';
+import { METADATA } from '../../contract/metadata.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import { createResource, type Resource } from '../../xds/resource.js';
 import { OUTCOME } from '../outcome.js';
 import { SERIES_STATE } from '../series.js';
 import { duration, extension, FROM_ADS, statusFrom } from '../values.js';
 import type { Feature } from './feature.js';
+import { CALLER_LEFT, counterLog } from './request-counters.js';
 
 export const REQUEST_FEED = 'requests';
 
-export type FeedBucket = keyof typeof FEED_RATES;
+type FeedBucket = 'failed' | 'refused' | 'watched';
 
 const TAGS = {
   series: `%FILTER_STATE(${SERIES_STATE}:PLAIN)%`,
@@ -29,11 +32,11 @@ const TAGS = {
 /** Envoy writes a hyphen for a value that a request lacks. */
 export type FeedTags = Partial<Record<keyof typeof TAGS | 'listener', string>>;
 
-export function bucketResource(bucket: FeedBucket, isOpen = true): Resource {
-  const rate = FEED_RATES[bucket];
+/** A rate of 0 closes the bucket. */
+export function bucketResource(bucket: FeedBucket, rate = FEED_RATES[bucket]): Resource {
   return createResource('bucket', bucket, {
-    max_tokens: isOpen ? rate : 0,
-    tokens_per_fill: { value: rate },
+    max_tokens: rate,
+    tokens_per_fill: { value: Math.max(rate, 1) },
     fill_interval: duration(1000),
   });
 }
@@ -41,7 +44,7 @@ export function bucketResource(bucket: FeedBucket, isOpen = true): Resource {
 export const feedResources = (): Resource[] => [
   bucketResource('failed'),
   bucketResource('refused'),
-  bucketResource('watched', false),
+  bucketResource('watched', 0),
 ];
 
 function within(resource_name: FeedBucket): AccessLogFilter {
@@ -54,8 +57,29 @@ function within(resource_name: FeedBucket): AccessLogFilter {
 }
 
 const all = (...filters: AccessLogFilter[]): AccessLogFilter => ({ and_filter: { filters } });
+const any = (...filters: AccessLogFilter[]): AccessLogFilter => ({ or_filter: { filters } });
 const BELOW_500: AccessLogFilter = {
   status_code_filter: { comparison: { op: 'LE', value: { default_value: 499 } } },
+};
+
+/** A connection has been lost or a timer has fired, which may have been after a status that tells of success. */
+const ENDED_EARLY: AccessLogFilter = {
+  response_flag_filter: { flags: ['UC', 'UR', 'LR', 'UPE', 'UT', 'UMSDR', 'SI', 'DT'] },
+};
+
+/** The router's errors below 500 all come from the holding listener. */
+const WAS_HELD: AccessLogFilter = {
+  metadata_filter: {
+    matcher: { filter: METADATA.accessLog, path: [{ key: 'reason' }], value: { present_match: true } },
+    match_if_key_not_found: { value: false },
+  },
+};
+
+/** src/metrics/request-counter.ts reads the tags, in this order. */
+const FAILURE_TAGS = {
+  of: `%RESPONSE_CODE%_${TAGS.series}`,
+  reason: `_${OUTCOME.reason}`,
+  on: '%ROUTE_NAME%',
 };
 
 export const requestFeed: Feature = {
@@ -73,11 +97,14 @@ export const requestFeed: Feature = {
         },
       },
     );
-    const filters = [
-      all(statusFrom(500), within('failed')),
-      all(statusFrom(400), BELOW_500, within('refused')),
+    // A request that succeeds meets only comparisons of its status and flags, and the closed bucket.
+    const hasFailed = any(statusFrom(500), ENDED_EARLY);
+    const isTold = any(
+      all(hasFailed, within('failed')),
+      all(any(statusFrom(400), CALLER_LEFT), BELOW_500, within('refused')),
       within('watched'),
-    ];
-    return [{ ...logger, filter: { or_filter: { filters } } }];
+    );
+    const isCounted = any(hasFailed, CALLER_LEFT, all(statusFrom(400), WAS_HELD));
+    return [{ ...logger, filter: isTold }, counterLog('failures', FAILURE_TAGS, isCounted)];
   },
 };

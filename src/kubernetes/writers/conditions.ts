@@ -39,6 +39,9 @@ export function conditionsOf(object: KubeObject): Condition[] {
   });
 }
 
+export const lastTransitionOf = (conditions: Condition[]): string =>
+  conditions.find(({ type }) => OUR_TYPES.includes(type))?.lastTransitionTime ?? '';
+
 export function shows(conditions: Condition[], wanted: TriggerStatus): boolean {
   return OUR_TYPES.every((type) => {
     const condition = conditions.find((candidate) => candidate.type === type);

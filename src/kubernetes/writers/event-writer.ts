@@ -21,11 +21,11 @@ interface Tracked {
   uid: string;
   /** A digest of its generation and annotations. A write to its status changes neither. */
   content: string;
-  /** The version that brought this content, and how many Events of each reason it has had since. */
-  resourceVersion: string;
-  counts: Partial<Record<string, number>>;
-  /** Why it is closed, if it is. */
+  /** The version that last changed the content. Absent if this replica has seen no change. */
+  editVersion?: string;
+  /** Why it is closed, if it is, and what the last Event said of that. */
   closure?: string;
+  toldClosure?: string;
   waiting: object[];
 }
 
@@ -46,41 +46,49 @@ export class EventWriter {
     const { uid, resourceVersion, generation, annotations } = object.metadata;
     const content = digest(JSON.stringify([generation, annotations]), 16);
     const known = this.triggers.get(key);
-    if (known?.uid !== uid)
-      this.triggers.set(key, { uid, content, resourceVersion, counts: {}, waiting: [] });
-    else if (known.content !== content) Object.assign(known, { content, resourceVersion, counts: {} });
+    if (known?.uid !== uid) this.triggers.set(key, { uid, content, waiting: [] });
+    else if (known.content !== content) Object.assign(known, { content, editVersion: resourceVersion });
   }
 
   /** `closure` says why the trigger is closed, and is undefined if it is not. */
   noteClosure(key: Key, closure: string | undefined): void {
     const tracked = this.triggers.get(key);
-    if (!tracked || tracked.closure === closure) return;
-    tracked.closure = closure;
-    if (closure) this.add(key, 'Warning', 'Closed', closure);
-    else this.add(key, 'Normal', 'Reopened', 'The trigger is no longer closed.');
+    if (tracked) tracked.closure = closure;
   }
 
+  /** Called when the trigger's status shows its verdict. `since` is the time of the condition's last transition. */
+  noteStatus(key: Key, since: string): void {
+    const tracked = this.triggers.get(key);
+    if (!tracked || tracked.toldClosure === tracked.closure) return;
+    const closure = (tracked.toldClosure = tracked.closure);
+    if (closure) this.add(key, since, 'Warning', 'Closed', closure);
+    else this.add(key, since, 'Normal', 'Reopened', 'The trigger is no longer closed.');
+  }
+
+  /** The guards with which a trigger is created are no change. */
   noteGuards(key: Key, before: Policies, after: Policies): void {
+    const version = this.triggers.get(key)?.editVersion;
+    if (version === undefined) return;
     const changed = GUARD_NAMES.filter((name) => before[name] !== after[name]);
     const text = changed
       .map((name) => `${name}: ${before[name] ?? 'none'} -> ${after[name] ?? 'none'}`)
       .join('; ');
-    if (changed.some((name) => after[name] === undefined)) this.add(key, 'Warning', 'GuardRemoved', text);
-    else if (text) this.add(key, 'Normal', 'GuardsChanged', text);
+    if (changed.some((name) => after[name] === undefined))
+      this.add(key, version, 'Warning', 'GuardRemoved', text);
+    else if (text) this.add(key, version, 'Normal', 'GuardsChanged', text);
   }
 
   stop(): void {
     this.queue.stop();
   }
 
-  private add(key: Key, type: 'Normal' | 'Warning', reason: string, message: string): void {
+  /** `occasion` is the same on every replica. They then choose the same name, and the API server keeps one Event. */
+  private add(key: Key, occasion: string, type: 'Normal' | 'Warning', reason: string, message: string): void {
     const tracked = this.triggers.get(key);
     if (!tracked) return;
-    const [{ namespace, name }, { uid, resourceVersion }] = [splitKey(key), tracked];
+    const [{ namespace, name }, { uid }] = [splitKey(key), tracked];
     const now = new Date().toISOString();
-    // Replicas that see the same change choose the same name, so the API server keeps only one of their Events.
-    const count = (tracked.counts[reason] = (tracked.counts[reason] ?? 0) + 1);
-    const suffix = digest([uid, resourceVersion, reason, count, message].join(), 16);
+    const suffix = digest([uid, occasion, reason, message].join(), 16);
     const event = {
       metadata: { namespace, name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${suffix}` },
       involvedObject: { apiVersion: TRIGGERS.apiVersion, kind: TRIGGERS.kind, namespace, name, uid },

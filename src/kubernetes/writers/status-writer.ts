@@ -3,7 +3,14 @@ import { backOffMs, type BackOff } from '../../lib/back-off.js';
 import type { Logger } from '../../lib/logger.js';
 import { hasCode, type KubeClient } from '../client.js';
 import { pathOf, splitKey, TRIGGERS, type KubeObject } from '../resources.js';
-import { conditionsOf, shows, withStatus, type Condition, type TriggerStatus } from './conditions.js';
+import {
+  conditionsOf,
+  lastTransitionOf,
+  shows,
+  withStatus,
+  type Condition,
+  type TriggerStatus,
+} from './conditions.js';
 import { WorkQueue } from './work-queue.js';
 
 const CORRECTION: BackOff = { firstMs: 30_000, longestMs: 3_600_000, jitter: 0.25 };
@@ -30,9 +37,11 @@ export class StatusWriter {
   private readonly triggers = new Map<Key, Tracked>();
   private readonly queue: WorkQueue;
 
+  /** `onShown` is called whenever a trigger's conditions show what is wanted, with the time of their last transition. */
   constructor(
     private readonly client: Pick<KubeClient, 'call'>,
     log: Logger,
+    private readonly onShown?: (key: Key, since: string) => void,
   ) {
     this.queue = new WorkQueue((key) => this.write(key), 'Cannot write trigger status; retrying', log);
   }
@@ -78,8 +87,10 @@ export class StatusWriter {
 
   private review(key: Key, tracked: Tracked): void {
     if (!tracked.wanted || tracked.outdated) return;
-    if (shows(tracked.conditions, tracked.wanted)) tracked.shown = true;
-    else if (!tracked.shown) this.queue.add(key);
+    if (shows(tracked.conditions, tracked.wanted)) {
+      tracked.shown = true;
+      this.onShown?.(key, lastTransitionOf(tracked.conditions));
+    } else if (!tracked.shown) this.queue.add(key);
     else this.queue.addAfter(key, backOffMs(CORRECTION, tracked.corrections));
   }
 

@@ -122,7 +122,7 @@
   fill_interval: 1s
 - "@type": type.googleapis.com/envoy.type.v3.TokenBucket
   max_tokens: 0
-  tokens_per_fill: 200
+  tokens_per_fill: 1
   fill_interval: 1s
 - "@type": type.googleapis.com/envoy.config.listener.v3.Listener
   name: holding
@@ -462,7 +462,7 @@
                     - response_headers_to_add:
                         - header:
                             key: x-fission-envoy-held
-                            value: "%COMMON_DURATION(DS_RX_BEG:US_TX_BEG:ms)% %UPSTREAM_REMOTE_ADDRESS%"
+                            value: "%DYNAMIC_METADATA(fission:held_ms)% %UPSTREAM_REMOTE_ADDRESS%"
                           append_action: APPEND_IF_EXISTS_OR_ADD
                       match:
                         headers:
@@ -2091,11 +2091,23 @@
                     filters:
                       - and_filter:
                           filters:
-                            - status_code_filter:
-                                comparison:
-                                  op: GE
-                                  value:
-                                    default_value: 500
+                            - or_filter:
+                                filters:
+                                  - status_code_filter:
+                                      comparison:
+                                        op: GE
+                                        value:
+                                          default_value: 500
+                                  - response_flag_filter:
+                                      flags:
+                                        - UC
+                                        - UR
+                                        - LR
+                                        - UPE
+                                        - UT
+                                        - UMSDR
+                                        - SI
+                                        - DT
                             - extension_filter:
                                 name: envoy.access_loggers.extension_filters.process_ratelimit
                                 typed_config:
@@ -2108,11 +2120,18 @@
                                       resource_api_version: V3
                       - and_filter:
                           filters:
-                            - status_code_filter:
-                                comparison:
-                                  op: GE
-                                  value:
-                                    default_value: 400
+                            - or_filter:
+                                filters:
+                                  - status_code_filter:
+                                      comparison:
+                                        op: GE
+                                        value:
+                                          default_value: 400
+                                  - status_code_filter:
+                                      comparison:
+                                        op: EQ
+                                        value:
+                                          default_value: 0
                             - status_code_filter:
                                 comparison:
                                   op: LE
@@ -2153,7 +2172,7 @@
                       - tag: client
                         value: "%CEL(source.address.startsWith('[::]') ? '' : re.extract(source.address, r'^\\[?(.*?)\\]?:\\d+$', r'\\1'))%"
                       - tag: reason
-                        value: "%CEL(has(response.code) && response.code >= 400 ? ((has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code == 401 && response.code_details != 'via_upstream' ? 'unauthorized' : '') != '' ? (response.code == 401 && response.code_details != 'via_upstream' ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : '') : '')%"
+                        value: "%CEL(!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : !(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') != '' ? (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') : (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') != '' ? (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') != '' ? (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') : '')%"
                       - tag: backend
                         value: "%CEL(has(upstream.address) && !upstream.address.startsWith('envoy:') ? upstream.address : 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].backend : '')%"
                       - tag: heldMs
@@ -2166,6 +2185,64 @@
                         cluster_name: control-plane.replica
                     buffer_flush_interval: 0.500s
                     transport_api_version: V3
+              - name: envoy.access_loggers.stats
+                filter:
+                  or_filter:
+                    filters:
+                      - or_filter:
+                          filters:
+                            - status_code_filter:
+                                comparison:
+                                  op: GE
+                                  value:
+                                    default_value: 500
+                            - response_flag_filter:
+                                flags:
+                                  - UC
+                                  - UR
+                                  - LR
+                                  - UPE
+                                  - UT
+                                  - UMSDR
+                                  - SI
+                                  - DT
+                      - status_code_filter:
+                          comparison:
+                            op: EQ
+                            value:
+                              default_value: 0
+                      - and_filter:
+                          filters:
+                            - status_code_filter:
+                                comparison:
+                                  op: GE
+                                  value:
+                                    default_value: 400
+                            - metadata_filter:
+                                matcher:
+                                  path:
+                                    - key: reason
+                                  filter: fission.log
+                                  value:
+                                    present_match: true
+                                match_if_key_not_found: false
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+                  counters:
+                    - stat:
+                        name: failures
+                        tags:
+                          - name: of
+                            value_format: "%RESPONSE_CODE%_%FILTER_STATE(fission.series:PLAIN)%"
+                          - name: reason
+                            value_format: "_%CEL(!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : !(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') != '' ? (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') : (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') != '' ? (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') != '' ? (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') : '')%"
+                          - name: on
+                            value_format: "%ROUTE_NAME%"
+                      value_fixed: "1"
+                  stats_scope:
+                    enable_eviction: true
+                    prefix: fission
+                    sharing_name: fission
               - name: envoy.access_loggers.stderr
                 filter:
                   response_flag_filter:
@@ -2674,6 +2751,15 @@
                         cluster_name: control-plane.replica
                     buffer_flush_interval: 0.500s
                     transport_api_version: V3
+              - name: envoy.access_loggers.stats
+                filter:
+                  and_filter:
+                    filters:
+                      - log_type_filter:
+                          types:
+                            - DownstreamEnd
+                      - all as before
+                typed_config: all as before
               - name: envoy.access_loggers.stderr
                 filter:
                   and_filter:

@@ -83,6 +83,7 @@
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.http_grpc as before
+              - envoy.access_loggers.stats as before
               - envoy.access_loggers.stderr as before
               - envoy.access_loggers.stats as before
             original_ip_detection_extensions:

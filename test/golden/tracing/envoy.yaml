@@ -185,6 +185,7 @@
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.http_grpc as before
+              - envoy.access_loggers.stats as before
               - envoy.access_loggers.stderr as before
               - name: envoy.access_loggers.http_grpc
                 filter:
@@ -409,6 +410,7 @@
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.http_grpc as before
+              - envoy.access_loggers.stats as before
               - envoy.access_loggers.stderr as before
               - name: envoy.access_loggers.http_grpc
                 filter:
