@@ -21,6 +21,8 @@ const POLICIES = {
   'rate-limit-by': { 'rate-limit': ENOUGH, 'rate-limit-by': 'client-ip' },
   'max-body': { 'max-body': '1Mi' },
   compress: { compress: 'true' },
+  'require-tls': { 'require-tls': 'true' },
+  preview: { preview: 'true' },
 };
 
 /** nginx answers with the function's name, and Envoy compresses nothing under 30 bytes. */
@@ -48,7 +50,10 @@ export const policies: Scenario = {
         { ...plain, metadata: { ...plain.metadata, ...annotated(POLICIES[kind] ?? {}) } },
       ];
     });
-    const contestant = variant(rig.ours, 'ours', { FISSION_ENVOY_OIDC_FILE });
+    const contestant = variant(rig.ours, 'ours', {
+      FISSION_ENVOY_OIDC_FILE,
+      FISSION_ENVOY_TRUSTED_PROXIES: '127.0.0.1',
+    });
     const source = await warmNamespace(rig, objects, 8);
     const router = await rig.enter(contestant, source, [{ ...routeOf('none'), fn: nameOf('none') }]);
 
@@ -56,6 +61,7 @@ export const policies: Scenario = {
       authorization: await provider.bearer(AUDIENCE),
       'accept-encoding': 'gzip',
       'x-user': 'ada',
+      'x-forwarded-proto': 'https',
     };
     const entrants = kinds.map((name) => ({
       name,

@@ -13,6 +13,8 @@ export const HEADERS = {
   /** On the internal listener's own 404 for a function. */
   routeMiss: 'x-fission-route-miss',
   fullUrl: 'x-fission-full-url',
+  /** On a trigger with `preview`: the version or alias that the caller wants. */
+  preview: 'x-fission-preview',
   recordId: 'x-fission-requid',
   timestamp: 'x-fission-auth-timestamp',
   signature: 'x-fission-auth-signature',
@@ -75,6 +77,8 @@ export const STEP_HEADERS = {
   malformed: `${PRIVATE_PREFIX}malformed`,
   /** The client's own X-Forwarded-Proto, since Envoy makes one up. */
   proto: `${PRIVATE_PREFIX}proto`,
+  /** How the client has connected, as far as the TLS port or a trusted proxy vouches for it. */
+  scheme: `${PRIVATE_PREFIX}scheme`,
   /** With trusted proxies: the client's address, unless X-Forwarded-For names one. */
   peer: `${PRIVATE_PREFIX}peer`,
   /** With the PROXY protocol: the address and port of the proxy's own socket. */
@@ -126,6 +130,9 @@ export const SINGLE_VALUED = {
     ...['access-control-allow-origin', 'access-control-allow-credentials', 'access-control-max-age'],
   ],
 };
+
+/** The values of `scheme` that mean TLS, in any letter case. Where each proxy has added its own, all must say so. */
+export const OVER_TLS = '(https|wss)( *, *(https|wss))*';
 
 /** Stands for the Host that an HTTP/1.0 request may lack. No trigger can have it. */
 export const NO_HOST = 'no_host';

@@ -2,6 +2,7 @@
 export const REFUSALS = [
   'invalid',
   'lookalike',
+  'require-tls',
   'allow-from',
   'auth',
   'require-claims',

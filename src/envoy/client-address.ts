@@ -65,7 +65,7 @@ const set = (header: string, format: string): HeaderMutation => ({ append: setHe
 const headerInCel = (name: string): string => `request.headers['${name}']`;
 
 /** The peer is a trusted proxy. It is the client itself only if it names no other. */
-function behindProxy({ trusted, protocol }: ProxySettings): PeerGroup {
+function behindProxy({ trusted, protocol, isAddressHidden }: ProxySettings): PeerGroup {
   const ranges = (protocol ? trusted.flatMap(inBothForms) : trusted).map(cidrRange);
   const [peer, socket] = [headerInCel(STEP_HEADERS.peer), headerInCel(STEP_HEADERS.socket)];
   // With the PROXY protocol on, a trusted proxy must name its client. If it names none, the client is unknown.
@@ -79,6 +79,8 @@ function behindProxy({ trusted, protocol }: ProxySettings): PeerGroup {
       set(STEP_HEADERS.peer, `%CEL(${isUnknown} ? '${UNKNOWN_CLIENT.address}' : ${peer})%`),
       ...(protocol ? [unmapped()] : []),
       ...READABLE_HOPS,
+      // Where addresses are hidden, a stranger can arrive under a trusted one.
+      ...(isAddressHidden ? [] : [set(STEP_HEADERS.scheme, '%REQ(x-forwarded-proto)%')]),
     ],
     manager: {
       original_ip_detection_extensions: [

@@ -74,14 +74,14 @@ function stallOptions({ stallMs }: ClientLimits): SocketOption[] {
     : [];
 }
 
-/** `more` are early mutations that run after those of the features. */
+/** `more` are early mutations that run after all others. */
 export function listenerOf(
   listener: ListenerName,
   settings: DataPlaneSettings,
   more: HeaderMutation[] = [],
 ): Listener {
   const context = { listener, settings };
-  const early = [...FEATURES.flatMap((feature) => feature.earlyMutations?.(context) ?? []), ...more];
+  const early = FEATURES.flatMap((feature) => feature.earlyMutations?.(context) ?? []);
   const isPublic = listener === 'public';
   const groups: PeerGroup[] = isPublic ? peerGroups(settings.proxies) : [{ mutations: [], manager: {} }];
   // With signatures, the buffer must hold the longest body that the script checks. It also bounds what Envoy reads of a
@@ -99,10 +99,16 @@ export function listenerOf(
     listener_filters: isPublic ? proxyFilters(settings.proxies) : [],
     filter_chains: groups.map(({ match, mutations, manager }) => ({
       filter_chain_match: match,
-      ...httpFilterChain(listener, settings.clients, settings.memory.headers, [...early, ...mutations], {
-        ...managerOf(context),
-        ...manager,
-      }),
+      ...httpFilterChain(
+        listener,
+        settings.clients,
+        settings.memory.headers,
+        [...early, ...mutations, ...more],
+        {
+          ...managerOf(context),
+          ...manager,
+        },
+      ),
     })),
     per_connection_buffer_limit_bytes: {
       value: isSigned ? LONGEST_BODY_SIGNED_IN_ENVOY : settings.memory.connectionBytes,

@@ -7,6 +7,7 @@
  * Envoy's selector `on_demand_secret` would need only one chain. But it keeps a secret for every name that any client
  * sends, cannot resume sessions, and makes a name's first handshake wait for the control plane.
  */
+import { STEP_HEADERS } from '../contract/headers.js';
 import { randomUUID } from 'node:crypto';
 import type { CidrRange } from '../generated/envoy/config/core/v3/CidrRange.js';
 import type { TransportSocket } from '../generated/envoy/config/core/v3/TransportSocket.js';
@@ -24,7 +25,7 @@ import { certificatesByHost, twinOf, type Certificate } from './certificate-choi
 import { listenerOf } from './listeners.js';
 import { TLS_LISTENER } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
-import { duration, extension, FROM_ADS, setHeader, socketAddress } from './values.js';
+import { defaultHeader, duration, extension, FROM_ADS, setHeader, socketAddress } from './values.js';
 
 export interface TlsSettings {
   address: HostPort;
@@ -164,7 +165,11 @@ export function tlsResources(
   onTrial: Certificate[],
   settings: DataPlaneSettings,
 ): Resource[] {
-  const plain = listenerOf('public', settings, [{ append: setHeader('x-forwarded-proto', 'https') }]);
+  const plain = listenerOf('public', settings, [
+    { append: setHeader('x-forwarded-proto', 'https') },
+    // A trusted proxy may have said already that its own client came without TLS.
+    { append: defaultHeader(STEP_HEADERS.scheme, 'https') },
+  ]);
   // The plain listener has a chain for each group of peers. The last is for all peers that no other is for.
   const peerGroups = plain.filter_chains ?? [];
   const all = [...certificates, ...onTrial];

@@ -74,7 +74,10 @@ export interface Policies {
   allowFrom?: Cidr[];
   rateLimit?: RateLimit;
   maxBodyBytes?: number;
+  requiresTls?: boolean;
   compress?: boolean;
+  /** Whether a caller may name a version or an alias in a header. */
+  preview?: boolean;
   /** How long the status and the result of an async call are kept after its end. */
   keepResultMs?: number;
 }

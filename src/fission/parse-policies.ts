@@ -37,7 +37,9 @@ function parseAll(written: Record<string, string>): Policies {
     allowFrom: read('allow-from'),
     rateLimit: rate && { ...rate, by },
     maxBodyBytes: read('max-body'),
+    requiresTls: read('require-tls'),
     compress: read('compress'),
+    preview: read('preview'),
     keepResultMs: read('keep-result'),
   };
 }
@@ -51,7 +53,7 @@ export function parsePolicies(annotations: Record<string, unknown> | undefined):
   if (!annotations) return undefined;
   const texts = POLICY_NAMES.filter((name) => `${DOMAIN}/${name}` in annotations)
     .map((name) => [name, textOf(annotations[`${DOMAIN}/${name}`])] as const)
-    .filter(([, text]) => text !== NO_POLICY);
+    .filter(([name, text]) => text !== NO_POLICY && POLICIES[name].parse(text) !== false);
   const written = Object.fromEntries(texts);
   const [mistyped] = mistypedAnnotations('HTTPTrigger', annotations);
   if (mistyped) {

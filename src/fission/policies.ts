@@ -57,6 +57,11 @@ function parseBytes(text: string): number | undefined {
   return bytes >= 1 && bytes <= 2 ** 40 ? Math.floor(bytes) : undefined;
 }
 
+const SWITCH = {
+  form: '"true" or "false"',
+  parse: (text: string) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
+};
+
 /** By the annotation's name within our domain. */
 export const POLICIES = {
   auth: {
@@ -72,6 +77,7 @@ export const POLICIES = {
       return listOf(items.map(parseClaim), MOST_CLAIMS);
     },
   },
+  'require-tls': { role: 'guard', ...SWITCH },
   'allow-from': {
     role: 'guard',
     form: `up to ${MOST_RANGES} ranges such as 10.0.0.0/8, with commas between`,
@@ -84,11 +90,8 @@ export const POLICIES = {
   },
   'rate-limit-by': { role: 'limit', form: 'client-ip, header:NAME or claim:NAME', parse: parseKey },
   'max-body': { role: 'limit', form: 'a number of bytes, such as 4096, 64Ki or 1Mi', parse: parseBytes },
-  compress: {
-    role: 'option',
-    form: '"true" or "false"',
-    parse: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined),
-  },
+  compress: { role: 'option', ...SWITCH },
+  preview: { role: 'option', ...SWITCH },
   'keep-result': {
     role: 'option',
     form: 'a duration from 1s to 168h, such as 10m or 1h',

@@ -1,4 +1,5 @@
 /** What the router would do with a request and why, as plain data. */
+import { HEADERS } from '../contract/headers.js';
 import { filterInSlices, forEachInSlices } from '../lib/time-slices.js';
 import {
   explain,
@@ -8,7 +9,7 @@ import {
   type Outcome,
   type Request,
 } from '../routing/explain/match.js';
-import type { Entry, ListenerName, Target, Verdict } from '../routing/model.js';
+import type { Entry, ListenerName, Target, Verdict, WeightedFunction } from '../routing/model.js';
 import { Rejection } from '../routing/rejection.js';
 import type { RouteTable } from '../routing/route-table.js';
 import { literalPattern, patternsOf } from '../routing/template.js';
@@ -40,8 +41,27 @@ export interface ExplanationView {
 
 type Judge = (entries: Entry[]) => Explanation;
 
+function previewIn(target: Target, { request }: Question): WeightedFunction[] | undefined {
+  return target.kind === 'trigger'
+    ? target.previews?.get(request.headers?.[HEADERS.preview] ?? '')
+    : undefined;
+}
+
+/** The refusals that follow from the request as it was asked about. Credentials and addresses are not judged. */
+function refusalBy(target: Target, question: Question): [status: number, cause: string] | undefined {
+  if (target.kind !== 'trigger') return undefined;
+  const { method, headers = {} } = question.request;
+  if (target.closedBy) return [503, 'it has a policy and cannot be served'];
+  if (target.trigger.policies?.requiresTls && question.isPlain)
+    return [['GET', 'HEAD'].includes(method) ? 308 : 403, 'it requires TLS'];
+  if (target.previews && HEADERS.preview in headers && !previewIn(target, question))
+    return [404, 'X-Fission-Preview names no version or alias of its function'];
+  return undefined;
+}
+
 function outcomeView(
   outcome: Outcome,
+  question: Question,
 ): Omit<ExplanationView, 'request' | 'nearMisses' | 'unserved' | 'omitted' | 'leads'> {
   if (outcome.kind === 'refused') {
     const { status, message } = outcome;
@@ -51,14 +71,19 @@ function outcomeView(
   const winner = `${{ trigger: 'Trigger', function: 'Function', router: 'The router route' }[route.kind]} ${route.name}`;
   switch (outcome.kind) {
     case 'function': {
-      if ('closedBy' in outcome.entry.target) {
-        const summary = `${winner} answers 503, since it has a policy and cannot be served.`;
-        return { outcome: 'refused', summary, route, status: 503 };
-      }
+      const { target } = outcome.entry;
+      const [status, cause] = refusalBy(target, question) ?? [];
+      if (status)
+        return { outcome: 'refused', summary: `${winner} answers ${status}, since ${cause}.`, route, status };
       const { upstreamPath, parameters } = outcome;
+      const versions = previewIn(target, question)?.map(({ fn, weight }) => ({
+        name: fn.version ?? '',
+        weight,
+      }));
+      const preview = versions ? `, as a preview of ${versions.map(({ name }) => name).join(' or ')}` : '';
       return {
         outcome: 'function',
-        summary: `${winner} takes the request${route.isAsync ? ', as an async call' : ''}.`,
+        summary: `${winner} takes the request${preview}${route.isAsync ? ', as an async call' : ''}.`,
         route,
         upstreamPath,
         parameters,
@@ -145,7 +170,7 @@ export async function explainRequest(
   };
   return {
     request: { listener, method: request.method, host: request.host, path: request.path },
-    ...outcomeView(outcome),
+    ...outcomeView(outcome, question),
     ...listed,
     omitted: close.size + unserved.length - listed.nearMisses.length - listed.unserved.length,
     leads: isLost ? await leadsFor(table, question, settings) : [],

@@ -14,6 +14,8 @@ export interface Question {
   port?: number;
   /** Whether the user asked for the internal listener, whatever the port. */
   internal: boolean;
+  /** Whether the URL says that the request comes without TLS. */
+  isPlain?: boolean;
 }
 
 /** Reads a URL or a path as the request that a client would send for it. */
@@ -43,5 +45,10 @@ export function parseQuestion(
     path: path.startsWith('/') ? path : `/${path}`,
     headers,
   };
-  return { request, port: port === undefined ? undefined : Number(port), internal };
+  return {
+    request,
+    port: port === undefined ? undefined : Number(port),
+    internal,
+    isPlain: /^(http|ws):/i.test(url),
+  };
 }

@@ -92,7 +92,7 @@ function policyFault(
   { policies, hasIngress }: Trigger,
   { providers = [], isAddressHidden, trustsProxies }: Surroundings,
 ): Rejection | undefined {
-  const { fault, auth, allowFrom } = policies ?? {};
+  const { fault, auth, allowFrom, requiresTls } = policies ?? {};
   if (fault) return new Rejection('InvalidPolicy', fault.message, fault.remedy);
   if (allowFrom && isAddressHidden) {
     return new Rejection(
@@ -106,6 +106,13 @@ function policyFault(
       'InvalidPolicy',
       "allow-from needs the client's address, but the trigger's Ingress or HTTPRoute hides it behind a proxy's",
       "Have that proxy listed in the router's FISSION_ENVOY_TRUSTED_PROXIES.",
+    );
+  }
+  if (requiresTls && hasIngress && (!trustsProxies || isAddressHidden)) {
+    return new Rejection(
+      'InvalidPolicy',
+      "require-tls would redirect without end, since the router cannot believe the proxy behind the trigger's Ingress or HTTPRoute",
+      "Have that proxy listed in the router's FISSION_ENVOY_TRUSTED_PROXIES, without FISSION_ENVOY_CLIENT_ADDRESS_HIDDEN.",
     );
   }
   if (auth === undefined || providers.includes(auth)) return undefined;
@@ -135,6 +142,23 @@ function backendsOf(trigger: Trigger, versions: Versions): WeightedFunction[] | 
     'no function has a weight above 0',
     'Give at least one function a weight in spec.functionref.functionweights.',
   );
+}
+
+/** The versions and aliases of all a trigger's functions, whatever their weights. A version hides an alias of the same name. */
+function previewsOf({ namespace, functions }: Trigger, versions: Versions): Map<string, WeightedFunction[]> {
+  const previews = new Map<string, WeightedFunction[]>();
+  for (const { name } of functions) {
+    const fn = versions.find(namespace, name);
+    for (const reference of fn ? versions.referencesTo(fn) : []) {
+      const [tag = '', backends] = [
+        reference.version ?? reference.alias,
+        versions.resolve(namespace, reference),
+      ];
+      if (!(backends instanceof Rejection) && (reference.version || !previews.has(tag)))
+        previews.set(tag, backends);
+    }
+  }
+  return previews;
 }
 
 export interface TriggerEntries {
@@ -184,6 +208,7 @@ export function triggerEntries(
     kind: 'trigger' as const,
     trigger,
     backends,
+    ...(trigger.policies?.preview && { previews: previewsOf(trigger, versions) }),
     ...(cors && { cors }),
     ...(recorded && { recorded }),
   };

@@ -59,6 +59,8 @@ export type Target =
       kind: 'trigger';
       trigger: Trigger;
       backends: WeightedFunction[];
+      /** With `preview`: where each name that a caller may give leads. */
+      previews?: ReadonlyMap<string, WeightedFunction[]>;
       cors?: Cors;
       recorded?: true;
       closedBy?: Rejection;

@@ -169,9 +169,9 @@ export class RouteTable {
     if (fn) this.#functions.set(key, fn);
     else this.#functions.delete(key);
     for (const row of this.#rowsByFunction.get(key)) {
-      // A function of weight 0 gets no requests, so only its creation or deletion affects the trigger.
+      // A function of weight 0 gets no requests but previews, so only its creation or deletion affects the trigger.
       const isBackend = row.trigger.functions.some(({ name, weight }) => name === fn?.name && weight > 0);
-      if (!old || !fn || isBackend) unbuilt.add(row);
+      if (!old || !fn || isBackend || row.trigger.policies?.preview) unbuilt.add(row);
     }
   }
 

@@ -115,6 +115,15 @@ const KINDS = {
     http1(plain(), [head('GET /broadcast', ...HANDSHAKE)], (socket) =>
       socket.on('reply', () => socket.pause()),
     ),
+  'refused by policies'() {
+    const request = () =>
+      head(
+        `POST /${keys++ % 2 ? 'secure' : 'previewed'}`,
+        `X-Fission-Preview: v${keys}`,
+        'Content-Length: 0',
+      );
+    return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));
+  },
   'rate limit keys'() {
     const request = () => head(`GET /keyed-${keys % 150}`, `X-Key: ${String(keys++).padStart(192, 'k')}`);
     return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));

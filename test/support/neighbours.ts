@@ -29,6 +29,8 @@ export const NEIGHBOURS = [
   ...['wide', 'replies', 'sockets', 'broadcast', ...MANY].map((name) => served(name, ROOMY)),
   served('quiet', { requestsPerPod: 10, streaming: { idleTimeoutSeconds: 600 } }),
   guarded('limited', { 'max-body': '1Mi' }),
+  guarded('secure', { 'require-tls': 'true' }),
+  guarded('previewed', { preview: 'true' }),
   fn('keyed', ROOMY),
   times(150, (index) =>
     trigger(
@@ -107,6 +109,7 @@ export function abuses(limitMib) {
     'idle connections over TLS': Math.ceil(crowd / 2),
     WebSockets: Math.ceil(crowd / 2),
     'unread WebSockets': 400,
+    'refused by policies': 16,
     'rate limit keys': 16,
   };
 }

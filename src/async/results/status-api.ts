@@ -1,11 +1,12 @@
 /** Answers the requests to a call's status address: its state, its result, and its cancellation. */
 import { ASYNC_HEADERS } from '../../contract/async.js';
+import { OVER_TLS, STEP_HEADERS } from '../../contract/headers.js';
 import type { ProcessingResponse } from '../../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
 import type { StatusCode } from '../../generated/envoy/type/v3/StatusCode.js';
 import { settingHeaders } from '../../xds/processing.js';
 import { batched } from '../batching.js';
 import type { Context } from '../context.js';
-import type { Handler, RequestHead } from '../exchange.js';
+import { firstHeader, type Handler, type RequestHead } from '../exchange.js';
 import { CALLER_WAIT_MS, retryUntil } from '../store/retry.js';
 import type { StoredEntry } from '../store/store.js';
 import { parseAddress } from './address.js';
@@ -19,6 +20,8 @@ const READ_PAUSE_MS = 10;
 const MOST_WAITING = 1024;
 /** None of the requests needs a body, but some clients send one with a DELETE. */
 const MOST_BODY_BYTES = 4096;
+
+const IS_TLS = new RegExp(`^${OVER_TLS}$`, 'i');
 
 interface Reply {
   status: number;
@@ -68,12 +71,15 @@ export class StatusApi {
 
   handlerFor(head: RequestHead): Handler {
     const { key, trigger, wantsResult } = parseAddress(head.path);
-    const cors = corsHeaders(this.context.findTrigger(trigger), head);
+    const found = this.context.findTrigger(trigger);
+    const cors = corsHeaders(found, head);
     return {
       owner: 'status',
       mostBodyBytes: MOST_BODY_BYTES,
       tooLarge: responseOf(text(413, 'a request to a status address needs no body'), cors),
       answer: async () => {
+        if (found?.policies?.requiresTls && !IS_TLS.test(firstHeader(head, STEP_HEADERS.scheme)))
+          return responseOf(text(403, 'the trigger takes only requests over TLS'), cors);
         if (!isPreflight(head)) return responseOf(await this.answer(head.method, key, wantsResult), cors);
         return responseOf(cors ? { status: 204 } : text(403, 'cross-origin requests not permitted'), cors);
       },

@@ -4,6 +4,7 @@ import { declaredLength, unknownLength } from '../policies/max-body.js';
 import { oidc } from '../policies/oidc.js';
 import { rateLimit } from '../policies/rate-limit.js';
 import { refusals } from '../policies/refusals.js';
+import { requireTls } from '../policies/require-tls.js';
 import { accessLog } from './access-log.js';
 import { asyncCalls } from './async.js';
 import { clientHeaders } from './client-headers.js';
@@ -39,6 +40,7 @@ export const FEATURES: readonly Feature[] = [
   shardEntry,
   // These may refuse a request. None of them makes it wait, so the routes cannot change between one and the next.
   tokens,
+  requireTls,
   allowFrom,
   oidc,
   rateLimit,
@@ -67,3 +69,7 @@ export const FEATURES: readonly Feature[] = [
   requestFeed,
   accessLog,
 ];
+
+/** The features that judge a request, and those that then take it to its function. */
+export const CHECKS = FEATURES.slice(0, FEATURES.indexOf(functionHeaders));
+export const AFTER_CHECKS = FEATURES.slice(CHECKS.length);

@@ -4,6 +4,7 @@
  */
 import { REFUSALS, type PolicyRefusal } from '../../contract/policies.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
+import { REQUEST_METHOD } from '../features/cors.js';
 import type { Feature } from '../features/feature.js';
 import { counterLog } from '../features/request-counters.js';
 import { ANY_OTHER_REPLY } from '../features/responses.js';
@@ -19,6 +20,8 @@ const denied = (policy: PolicyRefusal): string => details(`rbac_access_denied_ma
 const CONDITIONS: Record<PolicyRefusal, string> = {
   invalid: `response.code == 503 && ${details('direct_response')}`,
   lookalike: `response.code == 400 && ${details('direct_response')}`,
+  // A refused preflight is the only other 403 that a trigger's routes give by themselves.
+  'require-tls': `response.code == 403 && ${details('direct_response')} && !('${REQUEST_METHOD}' in request.headers)`,
   'allow-from': denied('allow-from'),
   auth: `(${details('jwt_authn_access_denied')} || ${denied('auth')})`,
   'require-claims': denied('require-claims'),

@@ -1,21 +1,29 @@
 /** Entries as Envoy routes, each named after its trigger. */
+import { HEADERS } from '../../contract/headers.js';
 import type { Route } from '../../generated/envoy/config/route/v3/Route.js';
-import type { WeightedFunction, Entry } from '../../routing/model.js';
+import type { WeightedFunction, Entry, Target } from '../../routing/model.js';
+import { compareText } from '../../routing/precedence.js';
 import { preflightAlternatives } from '../../routing/preflight.js';
 import type { Rejection } from '../../routing/rejection.js';
 import { ADMITTING } from '../admission.js';
 import { amend, routeOf, textReply, type Amendment, type Draft } from '../draft.js';
 import { preflights, REQUEST_METHOD, withCors } from '../features/cors.js';
 import type { RouteContext } from '../features/feature.js';
-import { FEATURES } from '../features/index.js';
+import { AFTER_CHECKS, CHECKS, FEATURES } from '../features/index.js';
 import { countedAs, NOT_ALLOWED, routeId } from '../series.js';
 import type { DataPlaneSettings } from '../settings.js';
-import { headerIs } from '../values.js';
+import { hasHeader, headerIs } from '../values.js';
 import { lookalikeDrafts } from './lookalike-routes.js';
 import { matchOf, methodIn, unionOf } from './match.js';
 import { METHOD_NOT_ALLOWED, NO_SUCH_TRIGGER, routerDrafts } from './router-routes.js';
 
 const MILLION = 2;
+
+const NO_SUCH_PREVIEW = textReply(
+  404,
+  '404 Not Found: X-Fission-Preview names no version or alias of this function\n',
+);
+const VARY_BY_PREVIEW = { header: { key: 'vary', value: 'X-Fission-Preview' } };
 
 /** The cause may name what a caller should not learn, so only a developer is told it. */
 function closed({ message, remedy }: Rejection, { explainsFaults }: DataPlaneSettings): Amendment {
@@ -34,9 +42,9 @@ function shareOf(backends: WeightedFunction[], index: number): Amendment {
   return { match: { runtime_fraction: { default_value: { numerator, denominator: MILLION } } } };
 }
 
-function withFeatures(first: Draft, context: RouteContext): Draft[] {
+function withFeatures(first: Draft, context: RouteContext, features = FEATURES): Draft[] {
   let drafts = [first];
-  for (const feature of FEATURES) {
+  for (const feature of features) {
     if (!feature.route) continue;
     // This runs for each feature and trigger, and `flatMap` is several times slower than a loop.
     const amended: Draft[] = [];
@@ -48,6 +56,46 @@ function withFeatures(first: Draft, context: RouteContext): Draft[] {
     drafts = amended;
   }
   return drafts;
+}
+
+type TriggerTarget = Extract<Target, { kind: 'trigger' }>;
+
+function backendDrafts(
+  call: Draft,
+  entry: Entry,
+  { trigger, backends }: TriggerTarget,
+  settings: DataPlaneSettings,
+): Draft[] {
+  return backends.flatMap(({ fn }, index) =>
+    withFeatures(amend(call, shareOf(backends, index)), { entry, trigger, fn, settings }),
+  );
+}
+
+/** A route for each name that a caller may give, 404 for any other name, and then the routes for those who give none. */
+function previewDrafts(
+  plain: Draft,
+  entry: Entry,
+  target: TriggerTarget,
+  settings: DataPlaneSettings,
+): Draft[] {
+  // A cache must not give one version's reply to the callers of another.
+  const call = amend(plain, { responseHeaders: [VARY_BY_PREVIEW] });
+  const known = [...(target.previews ?? [])]
+    .sort(([a], [b]) => compareText(a, b))
+    .flatMap(([name, backends]) => {
+      const preview = { ...target, backends };
+      const named = amend(call, { when: [headerIs(HEADERS.preview, name)] });
+      return backendDrafts(named, { ...entry, target: preview }, preview, settings);
+    });
+  // The checks come first here too, so that only a caller who passes them learns which names exist.
+  const unknown = target.backends.slice(0, 1).flatMap(({ fn }) => {
+    const context = { entry, trigger: target.trigger, fn, settings };
+    return withFeatures(amend(call, { when: [hasHeader(HEADERS.preview)] }), context, CHECKS).flatMap(
+      (checked) =>
+        withFeatures(checked.reply ? checked : amend(checked, NO_SUCH_PREVIEW), context, AFTER_CHECKS),
+    );
+  });
+  return [...known, ...unknown, ...backendDrafts(call, entry, target, settings)];
 }
 
 function preflightDrafts(entry: Entry): Draft[] {
@@ -62,7 +110,7 @@ function preflightDrafts(entry: Entry): Draft[] {
 function callDrafts(entry: Entry, settings: DataPlaneSettings): Draft[] {
   const { target, methods } = entry;
   if (target.kind !== 'trigger' || methods === 'any' || methods.length === 0) return [];
-  const { trigger, backends } = target;
+  const { trigger } = target;
   const call = amend(
     { name: trigger.key, match: matchOf(entry), action: ADMITTING },
     { when: [methodIn(methods)] },
@@ -72,9 +120,9 @@ function callDrafts(entry: Entry, settings: DataPlaneSettings): Draft[] {
     : lookalikeDrafts(call, entry);
   return [
     ...refusals.flatMap((refusal) => withCors(amend(refusal, countedAs(routeId(entry))), target.cors)),
-    ...backends.flatMap(({ fn }, index) =>
-      withFeatures(amend(call, shareOf(backends, index)), { entry, trigger, fn, settings }),
-    ),
+    ...(target.previews
+      ? previewDrafts(call, entry, target, settings)
+      : backendDrafts(call, entry, target, settings)),
   ];
 }
 

@@ -15,7 +15,7 @@ export interface Request {
   host: string;
   /** As sent, with the query. */
   path: string;
-  /** Only the headers of a CORS preflight matter. Names may be in any letter case. */
+  /** Only `X-Fission-Preview` and the headers of a CORS preflight matter. Names may be in any letter case. */
   headers?: Record<string, string>;
 }
 
