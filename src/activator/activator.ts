@@ -1,11 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import type { Upstream } from '../envoy/cluster-spec.js';
-import { admissionOf, poolKeyOf, type Admission, type PoolKey } from '../fission/admission.js';
+import type { Admission, PoolKey } from '../fission/admission.js';
 import type { FissionFunction, FunctionEndpoints } from '../fission/objects.js';
 import type { LoadReport, ReportPace } from '../xds/load-report.js';
 import type { PoolContext, Surroundings } from './context.js';
 import { HeldRequest, type Arrival, type FailedAttempt, type Refusal, type Visit } from './held-request.js';
+import type { HeldClusters } from './pool-clusters.js';
 import type { PodView, Pool } from './pool.js';
 import { Pools } from './pools.js';
 import { Taps } from './taps.js';
@@ -44,19 +43,16 @@ interface Events {
 
 /** Holds the requests for which Envoy found no capacity, and hands each to its function's pool. */
 export class Activator extends EventEmitter<Events> {
+  /** The requests that wait, or were held and still run, by retry id. */
+  readonly requests = new Map<string, HeldRequest>();
   private readonly context: PoolContext;
   private readonly pools: Pools;
-  private readonly taps: Taps;
+  private readonly taps = new Taps();
   private readonly envoys = new Set<string>();
-  /** By retry id. */
-  private readonly requests = new Map<string, HeldRequest>();
   private readonly unanswered = new Map<HeldRequest, { pool: Pool; cold: boolean }>();
   /** The names of the pools whose waiters depend on the next load report. */
   private readonly awaitingReport = new Set<string>();
   private reportPace: ReportPace = 'rare';
-  /** Random, so that a retry id from an earlier process is not taken for one of ours. */
-  private readonly retryIdPrefix = randomBytes(6).toString('hex');
-  private retryIds = 0;
 
   constructor(surroundings: Surroundings) {
     super();
@@ -70,7 +66,6 @@ export class Activator extends EventEmitter<Events> {
       },
     };
     this.pools = new Pools(this.context);
-    this.taps = new Taps(surroundings.executor, surroundings.log);
   }
 
   /** The number of requests that wait. */
@@ -78,19 +73,14 @@ export class Activator extends EventEmitter<Events> {
     return this.unanswered.size;
   }
 
-  /** The number of requests that wait, or were held and still run. */
-  get tracked(): number {
-    return this.requests.size;
-  }
-
   view(): PoolView[] {
     return this.pools.all.map((pool) => ({
       fn: pool.fn,
-      admission: admissionOf(pool.fn, this.context.settings.sliceCache),
-      current: this.pools.functionOf(poolKeyOf(pool.fn)) === pool.fn,
+      admission: pool.records.admission,
+      current: !pool.isClosed,
       waiting: pool.queue.size,
-      asking: pool.calls.view().expected,
-      pods: pool.clusters.view(),
+      asking: pool.calls.expected,
+      pods: pool.view(),
     }));
   }
 
@@ -104,7 +94,7 @@ export class Activator extends EventEmitter<Events> {
   }
 
   /** Adopts the clusters that an Envoy already has. Call it before that Envoy is sent any. */
-  connect(envoy: string, clusters: Map<string, Upstream | undefined>): void {
+  connect(envoy: string, clusters: HeldClusters): void {
     this.envoys.add(envoy);
     this.pools.adopt(clusters);
   }
@@ -144,7 +134,7 @@ export class Activator extends EventEmitter<Events> {
   note(report: LoadReport): void {
     const pools = this.pools.all;
     for (const pool of pools) pool.note(report);
-    this.taps.send(pools.flatMap((pool) => pool.takeTaps()));
+    void this.taps.send(pools, this.context);
     this.pools.sweep();
     this.updateReportPace();
   }
@@ -159,12 +149,9 @@ export class Activator extends EventEmitter<Events> {
   }
 
   private track(arrival: Arrival): HeldRequest {
-    const isHandshake = arrival.isWebSocket && !this.pools.functionOf(arrival.poolKey)?.streaming;
-    const retryId = `${this.retryIdPrefix}-${this.retryIds++}`;
-    const request = new HeldRequest(retryId, arrival, isHandshake, (refusal) =>
-      this.answered(request, refusal),
-    );
-    this.requests.set(retryId, request);
+    const isHandshake = arrival.isWebSocket && !this.pools.functions.get(arrival.poolKey)?.streaming;
+    const request = new HeldRequest(arrival, isHandshake, (refusal) => this.answered(request, refusal));
+    this.requests.set(request.retryId, request);
     return request;
   }
 
@@ -206,7 +193,7 @@ export class Activator extends EventEmitter<Events> {
       reason: 'capacity_exceeded',
       message: `the router already holds ${heldLimit} requests (FISSION_ENVOY_HELD_LIMIT)`,
     };
-    const fn = this.pools.functionOf(request.arrival.poolKey);
+    const fn = this.pools.functions.get(request.arrival.poolKey);
     if (!fn) return refusal;
     const own = this.pools.of(fn).queue;
     const longest = this.pools.all.reduce((most, { queue }) => (queue.size > most.size ? queue : most), own);
@@ -217,7 +204,7 @@ export class Activator extends EventEmitter<Events> {
 
   private enqueue(request: HeldRequest, missed: boolean): void {
     const { poolKey } = request.arrival;
-    const fn = this.pools.functionOf(poolKey);
+    const fn = this.pools.functions.get(poolKey);
     if (!fn) {
       request.refuse({ reason: 'function_not_found', message: `the function ${poolKey} no longer exists` });
       return;
@@ -228,7 +215,7 @@ export class Activator extends EventEmitter<Events> {
   }
 
   private updateReportPace(): void {
-    const pace = this.awaitingReport.size > 0 ? 'frequent' : this.pools.size > 0 ? 'regular' : 'rare';
+    const pace = this.awaitingReport.size > 0 ? 'frequent' : this.pools.byName.size > 0 ? 'regular' : 'rare';
     if (pace !== this.reportPace) this.emit('reportPace', (this.reportPace = pace));
   }
 }

@@ -1,38 +1,47 @@
 import type { AddressCall } from '../fission/executor.js';
 import type { HostPort } from '../lib/host-port.js';
+import type { Usage } from './taps.js';
 import { keepIdleMs, TRUST_MS } from './timings.js';
-import type { Usage } from './usage.js';
 
 /** A pod or a Service. `Backends` moves it from state to state. */
-export interface Backend extends Usage {
-  readonly executorAddress: string;
-  /** What is dialled. Its host may be a DNS name. */
-  readonly target: HostPort;
-  readonly createdAt: number;
+export class Backend implements Usage {
+  readonly createdAt = performance.now();
+  usedAt = this.createdAt;
+  tappedAt = this.createdAt;
   /**
    * - `starting`: the executor has named it. It is dialled first, since a large upload cannot be retried.
    * - `serving`: it may get requests.
    * - `suspect`: it is set aside, for a time or until a probe reaches it.
-   * - `draining`: it gets no more requests, and is forgotten when its last one has ended.
+   * - `draining`: it gets no more requests, and is forgotten when its last one has ended. A new backend begins so.
    */
-  state: 'starting' | 'serving' | 'suspect' | 'draining';
+  state: 'starting' | 'serving' | 'suspect' | 'draining' = 'draining';
+  /** How often it has entered a state. A probe or a timer that began at another count is void. */
+  moves = 0;
   /** Its IP address, while it is serving. */
-  address?: HostPort;
+  address: HostPort | undefined;
   /** While it is probed: how many more dials may fail before another backend is wanted in its place. */
-  dialsLeft: number;
-  isAsideForResets: boolean;
+  dialsLeft = 0;
+  isAsideForResets = false;
+  /** Whether a dial is under way to see if it still serves. */
+  isBeingChecked = false;
   /** Whether an EndpointSlice lists it. */
-  listed: boolean;
+  listed = false;
   /**
    * When the executor last gave its address. A roll call also renews this while the executor is down. It is -Infinity
    * if the executor has not named it since it was listed, adopted or dropped.
    */
-  namedAt: number;
+  namedAt = -Infinity;
   /** The kinds of call that have brought it for this pool's waiters. */
-  readonly suppliedBy: Set<AddressCall>;
+  readonly suppliedBy = new Set<AddressCall>();
   /** How many connections it has closed on a request since its last good reply, and when it last did. */
-  resets: number;
-  resetAt: number;
+  resets = 0;
+  resetAt = -Infinity;
+
+  constructor(
+    readonly executorAddress: string,
+    /** What is dialled. Its host may be a DNS name. */
+    readonly target: HostPort,
+  ) {}
 }
 
 export const isServing = ({ state }: Backend): boolean => state === 'serving';

@@ -5,21 +5,18 @@ import { executorAddressOf } from '../fission/executor-address.js';
 import type { AddressCall, Lease } from '../fission/executor.js';
 import { backOffMs } from '../lib/back-off.js';
 import type { HostPort } from '../lib/host-port.js';
-import { isServing, type Backend } from './backend.js';
+import { Backend, isServing } from './backend.js';
 import type { FailedAttempt } from './held-request.js';
 import type { Pool } from './pool.js';
-import { Probe } from './probe.js';
-import { REPROBE_MS, SET_ASIDE } from './timings.js';
+import { probe } from './probe.js';
+import { pause, REPROBE_MS, SET_ASIDE } from './timings.js';
 
 /** A healthy pod resets a request now and then, as when it closes an idle connection just too late. */
 const RESETS_TO_SET_ASIDE = 3;
 
 /** A pool's backends, and every change of their states. After a dial has changed one, the pool plans again. */
 export class Backends {
-  private readonly byAddress = new Map<string, Backend>();
-  /** Stops the probe or the timer that would move a backend out of its present state. */
-  private readonly cancellers = new WeakMap<Backend, () => void>();
-  private readonly checking = new Set<Backend>();
+  readonly byAddress = new Map<string, Backend>();
 
   constructor(private readonly pool: Pool) {}
 
@@ -28,20 +25,8 @@ export class Backends {
     return [...this.byAddress.values()];
   }
 
-  get size(): number {
-    return this.byAddress.size;
-  }
-
   get serving(): Backend[] {
     return this.all.filter(isServing);
-  }
-
-  get areBeingChecked(): boolean {
-    return this.checking.size > 0;
-  }
-
-  get(executorAddress: string): Backend | undefined {
-    return this.byAddress.get(executorAddress);
   }
 
   /** Takes an address that the executor has given. */
@@ -72,7 +57,7 @@ export class Backends {
 
   /** Takes a pod that an Envoy has from an earlier control plane. A slice or the executor must still confirm it. */
   adopt({ executorAddress, address }: Upstream): Backend {
-    const known = this.get(executorAddress);
+    const known = this.byAddress.get(executorAddress);
     if (known) return known;
     const backend = this.find(executorAddress, address);
     this.enter(backend, { state: 'serving', address, usedAt: performance.now() });
@@ -100,24 +85,20 @@ export class Backends {
     }
     if (backend) this.suspect(backend);
     // Pods often die together, and a request has too few attempts to find that out one by one.
-    for (const other of this.serving) this.check(other);
+    for (const other of this.serving) void this.check(other);
   }
 
   /** Dials a serving backend, and sets it aside if that fails. */
-  check(backend: Backend): void {
+  async check(backend: Backend | undefined): Promise<void> {
+    if (!backend?.address || backend.isBeingChecked) return;
     const { address } = backend;
     const { network, settings } = this.pool.context;
-    if (!address || this.checking.has(backend)) return;
-    this.checking.add(backend);
-    void network
-      .dial(address, connectTimeoutMs(settings.dial))
-      .catch(() => {
-        if (backend.address === address) this.suspect(backend);
-      })
-      .then(() => {
-        this.checking.delete(backend);
-        this.pool.advance();
-      });
+    backend.isBeingChecked = true;
+    await network.dial(address, connectTimeoutMs(settings.dial)).catch(() => {
+      if (backend.address === address) this.suspect(backend);
+    });
+    backend.isBeingChecked = false;
+    this.pool.advance();
   }
 
   /** Probes a backend that has been set aside, without waiting for its time to pass. */
@@ -127,41 +108,24 @@ export class Backends {
 
   /** Reinstates a backend that resets requests, if the executor's answer shows that it has no other. */
   reinstateIfOnly({ executorAddress, address }: Lease, call: AddressCall): boolean {
-    const backend = this.get(executorAddress);
+    const backend = this.byAddress.get(executorAddress);
     const isOnly = call === 'ensureCapacity' || !isIP(address.host);
     if (!isOnly || !backend?.isAsideForResets) return false;
     this.reinstate(backend);
     return true;
   }
 
-  /** A new backend begins as `draining`, so that callers treat a new address and a dropped one alike. */
   private find(executorAddress: string, target: HostPort): Backend {
-    const now = performance.now();
-    // One literal with every field gives all backends the same shape in V8, which makes a plan several times faster.
-    const backend: Backend = this.get(executorAddress) ?? {
-      executorAddress,
-      target,
-      address: undefined,
-      state: 'draining',
-      listed: false,
-      suppliedBy: new Set(),
-      createdAt: now,
-      usedAt: now,
-      tappedAt: now,
-      namedAt: -Infinity,
-      dialsLeft: 0,
-      isAsideForResets: false,
-      resets: 0,
-      resetAt: -Infinity,
-    };
+    const backend = this.byAddress.get(executorAddress) ?? new Backend(executorAddress, target);
     this.byAddress.set(executorAddress, backend);
     return backend;
   }
 
-  private enter(backend: Backend, fields: Partial<Backend>, cancel = (): void => undefined): void {
-    this.cancellers.get(backend)?.();
-    this.cancellers.set(backend, cancel);
+  /** Returns a test of whether the backend is still in this state. */
+  private enter(backend: Backend, fields: Partial<Backend>): () => boolean {
+    const moves = ++backend.moves;
     Object.assign(backend, { address: undefined, dialsLeft: 0, isAsideForResets: false }, fields);
+    return () => backend.moves === moves;
   }
 
   private suspect(backend: Backend): void {
@@ -180,14 +144,17 @@ export class Backends {
   }
 
   private setAside(backend: Backend, milliseconds: number, fields: Partial<Backend> = {}): void {
-    const timer = setTimeout(() => this.probe(backend, 'suspect', 0), milliseconds).unref();
-    this.enter(backend, { ...fields, state: 'suspect' }, () => clearTimeout(timer));
+    const isStillAside = this.enter(backend, { ...fields, state: 'suspect' });
+    void pause(milliseconds).then(() => {
+      if (isStillAside()) this.probe(backend, 'suspect', 0);
+    });
   }
 
   private probe(backend: Backend, state: 'starting' | 'suspect', dialsLeft: number): void {
     const { pool } = this;
     const since = performance.now();
-    const probe = new Probe(pool.context, backend.target, {
+    void probe(pool.context, backend.target, {
+      isWanted: this.enter(backend, { state, dialsLeft }),
       isAwaited: () => pool.queue.size > 0 && (state === 'starting' || this.serving.length === 0),
       reached: (address) => {
         this.enter(backend, { state: 'serving', address });
@@ -206,7 +173,6 @@ export class Backends {
         pool.planNow({ type: 'probe gave up', refusal, since, hadServed });
       },
     });
-    this.enter(backend, { state, dialsLeft }, () => probe.cancel());
   }
 
   private warn({ executorAddress }: Backend, message: string): void {

@@ -8,7 +8,7 @@ interface Progress {
 }
 
 /** Passes on one pool's changes to its clusters, and tells when an Envoy has them all. */
-export class ClusterUpdates implements Clusters {
+export class ClusterUpdates {
   private readonly names = new Set<string>();
   private readonly byEnvoy = new Map<string, Progress>();
 
@@ -26,16 +26,12 @@ export class ClusterUpdates implements Clusters {
     for (const { changed } of this.byEnvoy.values()) changed.add(name);
   }
 
-  delivered(name: string, envoy?: string): Promise<void> {
-    return this.clusters.delivered(name, envoy);
-  }
-
   /** The promises settle in the order in which they were asked for, so grants are sent in the order of the queue. */
   allDelivered(envoy: string): Promise<unknown> {
     const progress = this.byEnvoy.get(envoy) ?? { changed: new Set(this.names), wait: Promise.resolve() };
     this.byEnvoy.set(envoy, progress);
     if (progress.changed.size > 0) {
-      const waits = [...progress.changed].map((name) => this.delivered(name, envoy));
+      const waits = [...progress.changed].map((name) => this.clusters.delivered(name, envoy));
       progress.wait = Promise.all([progress.wait, ...waits]).then(() => undefined);
       progress.changed.clear();
     }

@@ -2,28 +2,12 @@ import { ExecutorError, type AddressCall, type Lease } from '../fission/executor
 import { backOffMs, type BackOff } from '../lib/back-off.js';
 import { messageOf } from '../lib/errors.js';
 import type { Pool } from './pool.js';
-import { CALL_PAUSE, UNNEEDED_CALL_MS } from './timings.js';
+import { CALL_PAUSE, SLOT_POLL, UNNEEDED_CALL_MS } from './timings.js';
 
 /** One function's share of the executor. */
 export const MOST_CALLS_AT_ONCE = 256;
 /** A pool makes no further call while so many hang on that no waiter counts on any more. */
 const MOST_OVERDUE = 8;
-
-export interface CallsView {
-  /** The calls under way, and those of them that are not overdue and so are still expected to bring an address. */
-  pending: number;
-  expected: number;
-  /** The most that `expected` may be raised to now. */
-  limit: number;
-  /** The last failure, and whether it was a 429. Any address ends an error, but only a new pod ends a 429. */
-  failure: ExecutorError | undefined;
-  atCapacity: boolean;
-  /** The kind of the last call, if it brought no new pod. The other kind may do better. */
-  unhelpful: AddressCall | undefined;
-  /** When the last call was made, and when the executor last answered 429. */
-  askedAt: number;
-  atCapacityAt: number;
-}
 
 interface PendingCall {
   overdueAt: number;
@@ -33,30 +17,38 @@ interface PendingCall {
 
 /** One pool's calls for addresses: how many are under way, how they have fared, and when the next may go. */
 export class ExecutorCalls {
+  /** The calls under way that are not overdue, and so are still expected to bring an address. */
+  expected = 0;
+  /** The most that `expected` may be raised to now. */
+  limit = 0;
+  /** The last failure. Any address ends an error, but only a new pod ends a 429. */
+  failure: ExecutorError | undefined;
+  /** The kind of the last call, if it brought no new pod. The other kind may do better. */
+  unhelpful: AddressCall | undefined;
+  /** When the last call was made, and when the executor last answered 429. */
+  askedAt = -Infinity;
+  atCapacityAt = -Infinity;
   /** Oldest first. */
   private readonly calls = new Set<PendingCall>();
-  private failure: ExecutorError | undefined;
-  private unhelpful: AddressCall | undefined;
-  private askedAt = -Infinity;
-  private atCapacityAt = -Infinity;
   private pauses = 0;
   private pausedUntil = -Infinity;
 
-  constructor(
-    private readonly pool: Pool,
-    private readonly pauseAtCapacity = CALL_PAUSE,
-  ) {}
+  constructor(private readonly pool: Pool) {}
 
-  view(): CallsView {
-    const now = performance.now();
-    const { askedAt, failure, atCapacityAt, unhelpful } = this;
-    const pending = this.calls.size;
-    const expected = [...this.calls].filter(({ overdueAt }) => overdueAt > now).length;
-    const isPaused = now < this.pausedUntil || pending - expected >= MOST_OVERDUE;
+  get pending(): number {
+    return this.calls.size;
+  }
+
+  get atCapacity(): boolean {
+    return this.failure?.atCapacity ?? false;
+  }
+
+  /** Brings `expected` and `limit` up to date for a plan. */
+  count(now: number): void {
+    this.expected = [...this.calls].filter(({ overdueAt }) => overdueAt > now).length;
+    const isPaused = now < this.pausedUntil || this.pending - this.expected >= MOST_OVERDUE;
     // While the executor fails, one call at a time finds out when it has recovered.
-    const limit = isPaused ? 0 : failure ? 1 : MOST_CALLS_AT_ONCE;
-    const atCapacity = failure?.atCapacity ?? false;
-    return { pending, expected, limit, failure, atCapacity, unhelpful, askedAt, atCapacityAt };
+    this.limit = isPaused ? 0 : this.failure ? 1 : MOST_CALLS_AT_ONCE;
   }
 
   /** The call carries the request id and trace context of the first waiter. */
@@ -66,6 +58,7 @@ export class ExecutorCalls {
     const pending = { overdueAt: now + patienceMs, neededAt: now, cancellation: new AbortController() };
     const { signal } = pending.cancellation;
     this.calls.add(pending);
+    this.expected++;
     const options = {
       headers: queue.head?.arrival.headers ?? {},
       readyPods: backends.serving.length,
@@ -101,7 +94,7 @@ export class ExecutorCalls {
 
   /** The executor has a free slot now, so the pause after a 429 ends. */
   noteSlotReturned(): void {
-    if (this.failure?.atCapacity) this.pausedUntil = performance.now();
+    if (this.atCapacity) this.pausedUntil = performance.now();
   }
 
   /** A failure that no call has met for a while says nothing about the next call. */
@@ -112,14 +105,14 @@ export class ExecutorCalls {
   private succeed(call: AddressCall, lease: Lease): void {
     const helps = this.pool.supply(lease, call);
     this.unhelpful = helps ? undefined : call;
-    if (!this.failure?.atCapacity) this.failure = undefined;
+    if (!this.atCapacity) this.failure = undefined;
     if (helps) this.forgetFailure();
     else this.pause(CALL_PAUSE);
     this.pool.advance();
   }
 
   private fail(call: AddressCall, error: ExecutorError): void {
-    const { context, fn } = this.pool;
+    const { context, fn, records } = this.pool;
     if (error.atCapacity) this.atCapacityAt = performance.now();
     else if (error.message !== this.failure?.message) {
       context.log.warn(
@@ -129,7 +122,7 @@ export class ExecutorCalls {
     }
     this.failure = error;
     this.unhelpful = error.atCapacity ? call : undefined;
-    this.pause(error.atCapacity ? this.pauseAtCapacity : CALL_PAUSE);
+    this.pause(error.atCapacity && records.admission === 'leased' ? SLOT_POLL : CALL_PAUSE);
     this.pool.planNow({ type: 'call failed' });
   }
 

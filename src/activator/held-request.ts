@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { ErrorReason } from '../contract/errors.js';
 import type { PoolKey } from '../fission/admission.js';
 
@@ -50,6 +51,8 @@ export type GrantEnd = 'ended' | 'missed' | 'failed';
 
 /** A request from its first visit to the hook until its end. */
 export class HeldRequest {
+  /** Random, so that an id from an earlier process is not taken for one of ours. */
+  readonly retryId: string = randomUUID();
   /** When the present wait began. A grant that missed does not restart it. */
   since = performance.now();
   /** Grants for which Envoy then found no capacity. */
@@ -65,7 +68,6 @@ export class HeldRequest {
   private onGrantEnd: ((end: GrantEnd) => void) | undefined;
 
   constructor(
-    readonly retryId: string,
     readonly arrival: Arrival,
     /** True for a WebSocket without `streaming`, which takes capacity only until its handshake is answered. */
     readonly isHandshake: boolean,

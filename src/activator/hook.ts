@@ -21,46 +21,38 @@ const MOST_CALLER_HEADER_BYTES = 2048;
 /**
  * The ext_proc service that Envoy calls on a miss. It sees a request's headers, never its body. The stream
  * stays open after the answer, because its end is how the activator learns that the request is over. The stream
- * of a WebSocket handshake ends earlier, when the pod answers the handshake.
+ * of a WebSocket handshake ends earlier, when the pod answers the handshake. A request is taken once `ready` has settled.
  */
-export class Hook {
-  /** Requests are taken only once `ready` has settled. */
-  constructor(
-    private readonly activator: Activator,
-    private readonly ready: Promise<unknown>,
-  ) {}
-
-  process(stream: ProcessingStream): void {
-    let open = true;
-    let leave: (() => void) | undefined;
-    const close = (): void => {
-      if (!open) return;
-      open = false;
-      leave?.();
-      stream.end();
-    };
-    const hold = (arrival: Arrival): void => {
-      if (!open) return;
-      const since = performance.now();
-      leave = this.activator.arrive(arrival, {
-        grant: (grant, retryId) => stream.write(granting(grant, retryId, performance.now() - since)),
-        refuse: (refusal) => stream.write(refusing(refusal, performance.now() - since)),
-      });
-    };
-    onLeave(stream, close);
-    stream.on('data', (request: ProcessingRequest) => {
-      const headers = request.request_headers && headersOf(request.request_headers);
-      if (!headers) {
-        close();
-      } else if (headers.get(HEADERS.failure) === ('reset' satisfies AttemptFailure)) {
-        // The request must not be sent again. Envoy answers it with an error as soon as the stream ends.
-        this.activator.noteFailure(failedAttempt(headers));
-        close();
-      } else {
-        void this.ready.then(() => hold(arrivalOf(request, headers)));
-      }
+export function serveHook(stream: ProcessingStream, activator: Activator, ready: Promise<unknown>): void {
+  let open = true;
+  let leave: (() => void) | undefined;
+  const close = (): void => {
+    if (!open) return;
+    open = false;
+    leave?.();
+    stream.end();
+  };
+  const hold = (arrival: Arrival): void => {
+    if (!open) return;
+    const since = performance.now();
+    leave = activator.arrive(arrival, {
+      grant: (grant, retryId) => stream.write(granting(grant, retryId, performance.now() - since)),
+      refuse: (refusal) => stream.write(refusing(refusal, performance.now() - since)),
     });
-  }
+  };
+  onLeave(stream, close);
+  stream.on('data', (request: ProcessingRequest) => {
+    const headers = request.request_headers && headersOf(request.request_headers);
+    if (!headers) {
+      close();
+    } else if (headers.get(HEADERS.failure) === ('reset' satisfies AttemptFailure)) {
+      // The request must not be sent again. Envoy answers it with an error as soon as the stream ends.
+      activator.noteFailure(failedAttempt(headers));
+      close();
+    } else {
+      void ready.then(() => hold(arrivalOf(request, headers)));
+    }
+  });
 }
 
 /** One caller's headers go with a call that serves the whole queue, so they must not make the executor refuse it. */

@@ -1,13 +1,10 @@
 import type { Lease } from '../fission/executor.js';
-import type { FissionFunction } from '../fission/objects.js';
 import { isServingOrExpected, type Backend } from './backend.js';
-import type { PoolContext } from './context.js';
 import type { GrantEnd, HeldRequest } from './held-request.js';
 import type { Turn } from './plan/leased.js';
-import type { Action, LeasedSnapshot, PoolSnapshot } from './plan/snapshot.js';
-import { PodClusters } from './pod-clusters.js';
+import type { Action } from './plan/snapshot.js';
 import { Pool } from './pool.js';
-import { SLOT_KEEP_MS, SLOT_POLL } from './timings.js';
+import { SLOT_KEEP_MS } from './timings.js';
 
 export interface Slot {
   lease: Lease;
@@ -17,49 +14,44 @@ export interface Slot {
   last?: { end: GrantEnd; at: number; missedGrants: number };
 }
 
+export class LeasedRecords {
+  readonly admission = 'leased';
+  /** The slots that have no request, and how many have one or are on their way back to the executor. */
+  readonly slots = { spare: new Set<Slot>(), running: 0, returning: 0 };
+  turn: Turn = { yieldsUntil: -Infinity };
+}
+
 /** The pool that holds a slot at the executor for every request that runs, as a `strict` function needs. */
 export class LeasedPool extends Pool {
-  readonly clusters: PodClusters = new PodClusters(this);
-  private readonly spare = new Set<Slot>();
-  private running = 0;
-  private returning = 0;
-  private turn: Turn = { yieldsUntil: -Infinity };
+  readonly records = new LeasedRecords();
+  private readonly slots = this.records.slots;
 
-  constructor(name: string, fn: FissionFunction, context: PoolContext) {
-    super(name, fn, context, SLOT_POLL);
-  }
-
-  protected snapshot(common: PoolSnapshot): LeasedSnapshot {
-    const { running, returning, turn } = this;
-    const slots = { spare: [...this.spare], running, returning };
-    return Object.assign(common, {
-      admission: 'leased' as const,
-      clusters: this.clusters.byBackend,
-      slots,
-      turn,
-    });
+  /** A listed pod is of no use without a slot. */
+  list(): void {
+    this.advance();
   }
 
   protected override perform(action: Action): void {
-    if (action.type === 'open') this.clusters.open(action.shares);
-    else if (action.type === 'grant' && action.slot) this.grant(action.waiter, action.slot);
+    if (action.type === 'grant' && action.slot) this.use(action.slot, action.waiter);
     else if (action.type === 'release') this.release(action.slot);
-    else if (action.type === 'remember turn') this.turn = action.turn;
     else super.perform(action);
   }
 
   protected take(lease: Lease): boolean {
     const pod = this.backends.name(lease.executorAddress, lease.address);
-    this.spare.add({ lease, pod, takenAt: performance.now() });
+    this.slots.spare.add({ lease, pod, takenAt: performance.now() });
     return isServingOrExpected(pod);
   }
 
-  private grant(request: HeldRequest, slot: Slot): void {
-    this.spare.delete(slot);
-    this.running++;
-    this.clusters.grant(request, slot.pod, (end) => {
-      this.running--;
-      this.spare.add({ ...slot, last: { end, at: performance.now(), missedGrants: request.missedGrants } });
+  private use(slot: Slot, request: HeldRequest): void {
+    this.slots.spare.delete(slot);
+    this.slots.running++;
+    this.grant(request, this.clusters.byBackend.get(slot.pod), (end) => {
+      this.slots.running--;
+      this.slots.spare.add({
+        ...slot,
+        last: { end, at: performance.now(), missedGrants: request.missedGrants },
+      });
       // A request that has come back must be at the head of the queue before the next plan.
       if (end === 'ended') this.advance();
       else this.advanceWithin(SLOT_KEEP_MS);
@@ -67,10 +59,10 @@ export class LeasedPool extends Pool {
   }
 
   private release(slot: Slot): void {
-    this.spare.delete(slot);
-    this.returning++;
+    this.slots.spare.delete(slot);
+    this.slots.returning++;
     void slot.lease.release().then(() => {
-      this.returning--;
+      this.slots.returning--;
       this.calls.noteSlotReturned();
       this.advance();
     });

@@ -12,10 +12,6 @@ export class Listings {
   private readonly endpoints = new Map<PoolKey, FunctionEndpoints>();
   private readonly barred = new Map<PoolKey, Map<string, number>>();
 
-  get keys(): PoolKey[] {
-    return [...this.endpoints.keys()];
-  }
-
   set(key: PoolKey, endpoints: FunctionEndpoints | undefined): void {
     const before = this.endpoints.get(key);
     if (endpoints) this.endpoints.set(key, endpoints);

@@ -6,24 +6,13 @@ import { PEER_LAG_MS } from './timings.js';
  */
 const LEAST_WORKING_PART = 0.75;
 
-export interface PeersView {
-  self: string;
-  all: readonly string[];
-  changedAt: number;
-  /**
-   * How many replicas carry the load. In a rolling restart that is fewer than there are: one that has just come
-   * has no callers yet, and takes over those of one that is still listed.
-   */
-  working: number;
-  /** What must be added to a snapshot's times to get the wall clock's. */
-  clockOffset: number;
-}
-
 /** The replicas among which the pods are divided, by IP address. */
 export class Peers {
   /** Sorted, and always with this replica. */
   all: readonly string[];
-  private changedAt = performance.now();
+  changedAt = performance.now();
+  /** What must be added to a snapshot's times to get the wall clock's. */
+  readonly clockOffset = performance.timeOrigin;
   /** For each number of replicas that DNS has listed, the last time at which it listed that many. */
   private readonly listedUntil = new Map<number, number>();
   private listed: number | undefined;
@@ -32,14 +21,15 @@ export class Peers {
     this.all = [self];
   }
 
-  view(): PeersView {
-    const { self, all, changedAt } = this;
-    const now = performance.now();
+  /**
+   * How many replicas carry the load. In a rolling restart that is fewer than there are: one that has just come
+   * has no callers yet, and takes over those of one that is still listed.
+   */
+  workingAt(now: number): number {
     let fewest = this.listed ?? 1;
     for (const [count, until] of this.listedUntil)
       if (now - until < PEER_LAG_MS) fewest = Math.min(fewest, count);
-    const working = Math.max(fewest, Math.floor(all.length * LEAST_WORKING_PART), 1);
-    return { self, all, changedAt, working, clockOffset: performance.timeOrigin };
+    return Math.max(fewest, Math.floor(this.all.length * LEAST_WORKING_PART), 1);
   }
 
   /** Takes the addresses that are listed now. A replica that is not ready is not among them. */

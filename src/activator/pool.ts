@@ -1,17 +1,19 @@
-import type { Upstream } from '../envoy/cluster-spec.js';
-import type { AddressCall, Lease, Tap } from '../fission/executor.js';
+import type { AddressCall, Lease } from '../fission/executor.js';
 import type { FissionFunction } from '../fission/objects.js';
-import type { BackOff } from '../lib/back-off.js';
 import type { HostPort } from '../lib/host-port.js';
 import type { LoadReport } from '../xds/load-report.js';
 import type { Backend } from './backend.js';
 import { Backends } from './backends.js';
+import { ClusterUpdates } from './cluster-updates.js';
+import type { Cluster } from './cluster.js';
 import type { PoolContext } from './context.js';
 import { ExecutorCalls } from './executor-calls.js';
-import type { FailedAttempt, HeldRequest } from './held-request.js';
+import type { FailedAttempt, GrantEnd, HeldRequest } from './held-request.js';
 import { plan } from './plan/plan.js';
-import type { Action, PoolEvent, PoolSnapshot, Snapshot } from './plan/snapshot.js';
+import type { Action, PoolEvent, PoolSnapshot, Records } from './plan/snapshot.js';
+import { PoolClusters, type HeldClusters } from './pool-clusters.js';
 import { Queue } from './queue.js';
+import { takeTap } from './taps.js';
 import { planRestMs } from './timings.js';
 
 export interface PodView {
@@ -21,27 +23,12 @@ export interface PodView {
   running: number;
 }
 
-/** One backend's cluster, which an Envoy still has from an earlier control plane. */
-export interface AdoptedCluster {
-  index: number;
-  /** Absent for a shared cluster. */
-  upstream?: Upstream;
-  isRetired: boolean;
-  hasSockets: boolean;
-}
-
-/** A pool's backends as Envoy has them. */
-export interface PoolClusters {
-  /** Whether Envoy has any cluster of the pool. */
-  readonly exist: boolean;
-  adopt(clusters: AdoptedCluster[]): void;
-  note(report: LoadReport): void;
-  /** The backend at which the attempt failed, if that can be told. */
-  backendOf(failed: FailedAttempt): Backend | undefined;
-  /** The executor addresses that are due a tap. Each is returned once. */
-  takeTaps(): string[];
-  view(): PodView[];
-}
+const POD_STATES = {
+  starting: 'probing',
+  serving: 'serving',
+  suspect: 'probing',
+  draining: 'retired',
+} as const;
 
 /**
  * The waiters and backends of one generation of a function. Each event changes its records and calls `advance`, which
@@ -49,10 +36,13 @@ export interface PoolClusters {
  * `Backends` judges the health of pods, and `ExecutorCalls` paces the calls. Each kind of admission has a subclass.
  */
 export abstract class Pool {
-  abstract readonly clusters: PoolClusters;
+  /** What only this kind of pool knows. It is part of each snapshot. */
+  abstract readonly records: Records;
   readonly queue = new Queue();
-  readonly backends: Backends;
-  readonly calls: ExecutorCalls;
+  readonly backends: Backends = new Backends(this);
+  readonly calls: ExecutorCalls = new ExecutorCalls(this);
+  readonly clusters: PoolClusters = new PoolClusters(this);
+  readonly updates: ClusterUpdates;
   /** Since when it has had a backend that serves, if it has one. */
   servingSince: number | undefined;
   /** Set while the pool is closed. It is told of each pod that the executor still sends. */
@@ -67,10 +57,8 @@ export abstract class Pool {
     readonly name: string,
     public fn: FissionFunction,
     readonly context: PoolContext,
-    pauseAtCapacity?: BackOff,
   ) {
-    this.backends = new Backends(this);
-    this.calls = new ExecutorCalls(this, pauseAtCapacity);
+    this.updates = new ClusterUpdates(context.clusters);
   }
 
   /** The Envoys that are connected or have a waiter. A waiter can come before its Envoy's xDS stream does. */
@@ -85,11 +73,25 @@ export abstract class Pool {
 
   /** Whether nothing is left of it, here or in Envoy. */
   get isFinished(): boolean {
-    return this.queue.size + this.calls.view().pending + this.backends.size === 0 && !this.clusters.exist;
+    const { backends, calls, clusters, queue } = this;
+    return queue.size + calls.pending + backends.byAddress.size + clusters.all.length === 0;
   }
 
-  takeTaps(): Tap[] {
-    return this.clusters.takeTaps().map((executorAddress) => ({ fn: this.fn, executorAddress }));
+  view(): PodView[] {
+    return this.backends.all.map((backend) => ({
+      address: backend.executorAddress,
+      state: POD_STATES[backend.state],
+      running: this.clusters.byBackend.get(backend)?.running ?? 0,
+    }));
+  }
+
+  /** The backends that are due a tap. Each is returned once. */
+  takeTaps(): Backend[] {
+    return [...this.clusters.byBackend.keys()].filter((pod) => takeTap(pod, this.fn.idleSeconds));
+  }
+
+  adopt(held: HeldClusters): void {
+    this.clusters.adoptPods(held);
   }
 
   /** `missed` says that Envoy has just found no capacity for the request. */
@@ -106,11 +108,8 @@ export abstract class Pool {
     this.advance();
   }
 
-  /** Takes the ready pods that slices list. */
-  list(ready: HostPort[] = []): void {
-    this.noteListing?.(ready);
-    this.advance();
-  }
+  /** Takes the ready pods that slices list, and plans again. */
+  abstract list(ready?: HostPort[]): void;
 
   /** The caller must call `advance`, once the request is back in the queue. */
   noteFailure(failed: FailedAttempt): void {
@@ -163,32 +162,34 @@ export abstract class Pool {
   planNow(event?: PoolEvent): void {
     const now = performance.now();
     this.isPlanPostponed = false;
-    const { backends, context, envoys, fn, queue, reportedAt } = this;
+    const { backends, calls, context, envoys, fn, isClosed, queue, reportedAt } = this;
     this.servingSince = backends.serving.length > 0 ? (this.servingSince ?? now) : undefined;
-    const snapshot = this.snapshot({
+    this.updates.keepOnly(envoys);
+    calls.count(now);
+    const common: PoolSnapshot = {
       now,
       event,
       fn,
+      isClosed,
       envoys,
       queue,
+      calls,
       reportedAt,
       settings: context.settings,
-      peers: context.peers.view(),
+      peers: context.peers,
+      executorGivesNames: context.executorGivesNames,
       backends: backends.all,
-      isCheckingBackends: backends.areBeingChecked,
-      calls: this.calls.view(),
-    });
-    const actions = plan(snapshot);
+      clusters: this.clusters.byBackend,
+    };
+    // A spread would give each snapshot a new shape in V8, and be slow.
+    const actions = plan(Object.assign(common, this.records));
     const plannedAt = performance.now();
-    this.restsUntil = plannedAt + planRestMs(backends.size, plannedAt - now);
+    this.restsUntil = plannedAt + planRestMs(backends.byAddress.size, plannedAt - now);
     for (const action of actions) this.perform(action);
   }
 
-  /** Adds the subclass's own records to the snapshot. A spread would give each snapshot a new shape in V8, and be slow. */
-  protected abstract snapshot(common: PoolSnapshot): Snapshot;
   /** Records an address for `supply`, and says whether it helps. */
   protected abstract take(lease: Lease, call: AddressCall): boolean;
-  protected noteListing?(ready: HostPort[]): void;
   protected noteMiss?(request: HeldRequest): void;
   protected noteLoad?(report: LoadReport): void;
 
@@ -197,11 +198,23 @@ export abstract class Pool {
     if (action.type === 'refuse') action.waiter.refuse(action.refusal);
     else if (action.type === 'drop') this.backends.drop(action.backend);
     else if (action.type === 'reinstate') this.backends.reinstate(action.backend);
+    else if (action.type === 'open') this.clusters.open(action.shares);
+    else if (action.type === 'remember') Object.assign(this.records, action.records);
     else if (action.type === 'ask') this.calls.ask(action.call, action.patienceMs);
     else if (action.type === 'keep calls') this.calls.keep(action.count);
     else if (action.type !== 'plan again') throw new Error(`This pool cannot perform "${action.type}"`);
     else if (action.afterMs === 0) this.planNow();
     else this.advanceWithin(action.afterMs);
+  }
+
+  /** Sends a request to this cluster, or without one to whichever pod Envoy finds free. */
+  protected grant(request: HeldRequest, cluster: Cluster | undefined, onEnd?: (end: GrantEnd) => void): void {
+    const grant = cluster?.grantFor(request) ?? { to: 'pool', name: this.name, cap: this.fn.requestsPerPod };
+    if (cluster) cluster.granted++;
+    request.grant(grant, this.updates.allDelivered(request.arrival.envoy), (end) => {
+      if (cluster) cluster.granted--;
+      onEnd?.(end);
+    });
   }
 
   protected advanceWithin(milliseconds: number): void {

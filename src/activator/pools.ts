@@ -1,5 +1,4 @@
-import { parseBackendCluster, retiredSentinel, socketsCluster } from '../contract/clusters.js';
-import type { Upstream } from '../envoy/cluster-spec.js';
+import { backendCluster, parseBackendCluster } from '../contract/clusters.js';
 import { admissionOf, poolKeyOf, poolName, type PoolKey } from '../fission/admission.js';
 import type { FissionFunction, FunctionEndpoints } from '../fission/objects.js';
 import type { PoolContext } from './context.js';
@@ -7,17 +6,18 @@ import { CountedPool } from './counted/counted-pool.js';
 import type { HeldRequest } from './held-request.js';
 import { LeasedPool } from './leased-pool.js';
 import { Listings } from './listings.js';
-import type { AdoptedCluster, Pool } from './pool.js';
-import { SharedPool } from './shared/shared-pool.js';
+import { holds, type HeldClusters } from './pool-clusters.js';
+import type { Pool } from './pool.js';
+import { SharedPool } from './shared-pool.js';
 
 const POOLS = { counted: CountedPool, leased: LeasedPool, shared: SharedPool };
 
 /** The functions, and a pool for each that has pods or callers. */
 export class Pools {
-  private readonly functions = new Map<PoolKey, FissionFunction>();
+  readonly functions = new Map<PoolKey, FissionFunction>();
   private readonly listings = new Listings();
   /** Closed pools too, until their clusters have drained. */
-  private readonly byName = new Map<string, Pool>();
+  readonly byName = new Map<string, Pool>();
   private readonly current = new Map<PoolKey, Pool>();
   /** Slices are not applied until the first Envoy's clusters have been adopted, or their pods would take those numbers. */
   private hasAdopted = false;
@@ -26,14 +26,6 @@ export class Pools {
 
   get all(): Pool[] {
     return [...this.byName.values()];
-  }
-
-  get size(): number {
-    return this.byName.size;
-  }
-
-  functionOf(key: PoolKey): FissionFunction | undefined {
-    return this.functions.get(key);
   }
 
   owning(cluster: string): Pool | undefined {
@@ -57,7 +49,7 @@ export class Pools {
 
     if (!fn) this.listings.unbar(key);
     else if (previous?.executorType === 'poolmgr' && previous.generation !== fn.generation) {
-      this.listings.barPresent(key, pool?.clusters.view().map(({ address }) => address) ?? []);
+      this.listings.barPresent(key, pool?.view().map(({ address }) => address) ?? []);
     }
     if (pool && fn && pool.name === poolName(fn)) {
       pool.fn = fn;
@@ -78,15 +70,13 @@ export class Pools {
     this.applyListing(key);
   }
 
-  /** Takes over the clusters that an Envoy holds, by name, each with its pod if it has one. */
-  adopt(clusters: Map<string, Upstream | undefined>): void {
-    const byPool = groupByPool(clusters);
-    for (const [key, fn] of byPool.size > 0 ? this.functions : []) {
-      const adopted = byPool.get(poolName(fn));
-      if (adopted) (this.current.get(key) ?? this.open(fn)).clusters.adopt(adopted);
-    }
+  adopt(held: HeldClusters): void {
     this.hasAdopted = true;
-    for (const key of this.listings.keys) this.applyListing(key);
+    for (const [key, fn] of this.functions) {
+      if (held.size > 0 && holds(held, backendCluster(poolName(fn), 0)))
+        (this.current.get(key) ?? this.open(fn)).adopt(held);
+      this.applyListing(key);
+    }
     this.advance();
   }
 
@@ -127,21 +117,4 @@ export class Pools {
     this.context.needReports(name, false);
     return pool;
   }
-}
-
-function groupByPool(clusters: Map<string, Upstream | undefined>): Map<string, AdoptedCluster[]> {
-  const byPool = new Map<string, AdoptedCluster[]>();
-  for (const [name, upstream] of clusters) {
-    const { pool, index = 0 } = parseBackendCluster(name) ?? {};
-    if (pool === undefined) continue;
-    const adopted = byPool.get(pool) ?? [];
-    byPool.set(pool, adopted);
-    adopted.push({
-      index,
-      upstream,
-      isRetired: clusters.has(retiredSentinel(name)),
-      hasSockets: clusters.has(socketsCluster(name)),
-    });
-  }
-  return byPool;
 }

@@ -3,9 +3,11 @@ import { messageOf } from '../lib/errors.js';
 import { formatHostPort, type HostPort } from '../lib/host-port.js';
 import type { PoolContext } from './context.js';
 import type { Refusal } from './held-request.js';
-import { PROBE_POLL_MS } from './timings.js';
+import { pause, PROBE_POLL_MS } from './timings.js';
 
-export interface ProbeListener {
+interface ProbeListener {
+  /** The probe goes on for as long as this is true. It must be false after `reached` or `gaveUp`. */
+  isWanted(): boolean;
   /** Whether a waiter needs the address, so that it is worth dialling between the steps too. */
   isAwaited(): boolean;
   reached(address: HostPort): void;
@@ -15,71 +17,46 @@ export interface ProbeListener {
 }
 
 /** Dials an address until it answers. It takes the steps of Fission's back-off, and gives up after the last. */
-export class Probe {
-  private failures = 0;
-  private step: NodeJS.Timeout | undefined;
-  private poll: NodeJS.Timeout | undefined;
-  private over = false;
-
-  constructor(
-    private readonly context: PoolContext,
-    private readonly target: HostPort,
-    private readonly listener: ProbeListener,
-  ) {
-    void this.takeStep();
-  }
-
-  cancel(): void {
-    this.over = true;
-    clearTimeout(this.step);
-    clearTimeout(this.poll);
-  }
-
-  private async takeStep(): Promise<void> {
-    const { settings, log } = this.context;
-    const limitMs = stepMs(settings.dial, this.failures);
-    const error = await this.dial(limitMs);
-    if (this.over) return;
-    log.debug({ address: formatHostPort(this.target), limitMs, cause: messageOf(error) }, 'a dial failed');
-    if (++this.failures >= settings.dial.attempts) {
-      this.cancel();
-      this.listener.gaveUp(this.refusalFor(error));
-      return;
-    }
-    this.step = setTimeout(() => void this.takeStep(), limitMs * (1 + Math.random() / 5)).unref();
-    if (this.failures === 1) this.pollSoon();
-    this.listener.failed();
-  }
-
-  /** The pauses between steps grow to seconds, so further dials go between them. These do not count as failures. */
-  private pollSoon(): void {
-    const poll = async (): Promise<void> => {
-      if (this.listener.isAwaited()) await this.dial(this.context.settings.dial.timeoutMs);
-      if (!this.over) this.pollSoon();
-    };
-    this.poll = setTimeout(() => void poll(), PROBE_POLL_MS).unref();
-  }
-
-  /** Ends the probe if the address answers, and otherwise returns the error. */
-  private async dial(limitMs: number): Promise<unknown> {
-    const { network } = this.context;
+export async function probe(
+  { log, network, settings }: PoolContext,
+  target: HostPort,
+  listener: ProbeListener,
+): Promise<void> {
+  /** Returns the error, if the address does not answer. */
+  async function dial(limitMs: number): Promise<unknown> {
     let address: HostPort;
     try {
-      address = await network.resolve(this.target);
+      address = await network.resolve(target);
       await network.dial(address, limitMs);
     } catch (error) {
       return error;
     }
-    if (this.over) return undefined;
-    this.cancel();
-    this.listener.reached(address);
+    if (listener.isWanted()) listener.reached(address);
     return undefined;
   }
 
-  private refusalFor(error: unknown): Refusal {
-    return {
-      reason: (error as NodeJS.ErrnoException).code === 'ECONNREFUSED' ? 'connection_refused' : 'dial_error',
-      message: `could not reach ${formatHostPort(this.target)} in ${this.failures} attempts: ${messageOf(error)}`,
-    };
+  /** The pauses between steps grow to seconds, so further dials go between them. These do not count as failures. */
+  async function poll(): Promise<void> {
+    while (listener.isWanted()) {
+      await pause(PROBE_POLL_MS);
+      if (listener.isWanted() && listener.isAwaited()) await dial(settings.dial.timeoutMs);
+    }
+  }
+
+  for (let step = 1; listener.isWanted(); step++) {
+    const limitMs = stepMs(settings.dial, step - 1);
+    const error = await dial(limitMs);
+    if (!listener.isWanted()) return;
+    const [address, cause] = [formatHostPort(target), messageOf(error)];
+    log.debug({ address, limitMs, cause }, 'a dial failed');
+    if (step >= settings.dial.attempts) {
+      const reason =
+        (error as NodeJS.ErrnoException).code === 'ECONNREFUSED' ? 'connection_refused' : 'dial_error';
+      listener.gaveUp({ reason, message: `could not reach ${address} in ${step} attempts: ${cause}` });
+      return;
+    }
+    if (step === 1) void poll();
+    listener.failed();
+    await pause(limitMs * (1 + Math.random() / 5));
   }
 }

@@ -1,7 +1,7 @@
 import type { HeldRequest } from './held-request.js';
 
-/** The waiters on one Envoy, oldest first. */
-export class EnvoyQueue {
+/** Waiters, oldest first. */
+export class Waiters {
   // A waiter that has come back from a grant stays ahead of those that have had none.
   private readonly returning = new Set<HeldRequest>();
   private readonly fresh = new Set<HeldRequest>();
@@ -36,40 +36,22 @@ export class EnvoyQueue {
   }
 }
 
-/** A pool's waiters. Each Envoy counts requests by itself, so each has a queue of its own. */
-export class Queue {
+/** A pool's waiters. Each Envoy counts requests by itself, so they are also kept by Envoy. */
+export class Queue extends Waiters {
   /** Only the Envoys that have a waiter. */
-  readonly byEnvoy = new Map<string, EnvoyQueue>();
-  size = 0;
+  readonly byEnvoy = new Map<string, Waiters>();
 
-  get head(): HeldRequest | undefined {
-    return this[Symbol.iterator]().next().value;
-  }
-
-  add(request: HeldRequest): void {
+  override add(request: HeldRequest): void {
     const { envoy } = request.arrival;
-    const waiters = this.byEnvoy.get(envoy) ?? new EnvoyQueue();
+    const waiters = this.byEnvoy.get(envoy) ?? new Waiters();
     this.byEnvoy.set(envoy, waiters);
     waiters.add(request);
-    this.size++;
+    super.add(request);
     request.leaveQueue = () => {
       request.leaveQueue = undefined;
       waiters.delete(request);
-      this.size--;
+      this.delete(request);
       if (waiters.size === 0) this.byEnvoy.delete(envoy);
     };
-  }
-
-  /** Merges the Envoys' queues: of their heads, the one that has waited longest comes first. */
-  *[Symbol.iterator](): Iterator<HeldRequest, undefined> {
-    const cursors = [...this.byEnvoy.values()].map((waiters) => waiters[Symbol.iterator]());
-    const heads = cursors.map((cursor) => cursor.next().value);
-    for (;;) {
-      const times = heads.map((head) => head?.since ?? Infinity);
-      const first = times.indexOf(Math.min(...times));
-      if (!heads[first]) return;
-      yield heads[first];
-      heads[first] = cursors[first]?.next().value;
-    }
   }
 }

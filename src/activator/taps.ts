@@ -1,43 +1,50 @@
-import type { Executor, Tap } from '../fission/executor.js';
 import { messageOf } from '../lib/errors.js';
-import type { Logger } from '../lib/logger.js';
+import type { Surroundings } from './context.js';
+import type { Pool } from './pool.js';
+import { tapIntervalMs } from './timings.js';
 
 const BATCH_SIZE = 1000;
 
+/** When an address was last used, and when the executor was last told of that by a tap. */
+export interface Usage {
+  usedAt: number;
+  tappedAt: number;
+}
+
+/** Returns true if a tap is due, and then counts it as sent. */
+export function takeTap(usage: Usage, idleSeconds: number): boolean {
+  const now = performance.now();
+  const isDue = usage.usedAt > usage.tappedAt && now - usage.tappedAt >= tapIntervalMs(idleSeconds);
+  if (isDue) usage.tappedAt = now;
+  return isDue;
+}
+
 /** Tells the executor which addresses are in use, one call at a time. */
 export class Taps {
-  private readonly due = new Map<string, Tap>();
   private sending = false;
   private failing = false;
 
-  constructor(
-    private readonly executor: Executor,
-    private readonly log: Logger,
-  ) {}
-
-  send(taps: Tap[]): void {
-    for (const tap of taps) this.due.set(`${tap.fn.key} ${tap.executorAddress}`, tap);
-    if (!this.sending && this.due.size > 0) void this.flush();
-  }
-
-  private async flush(): Promise<void> {
-    const taps = [...this.due.values()];
-    this.due.clear();
+  /** While a call is under way, the taps that come due stay due until the next load report. */
+  async send(pools: Pool[], { executor, log }: Surroundings): Promise<void> {
+    if (this.sending) return;
+    const taps = pools.flatMap((pool) =>
+      pool.takeTaps().map(({ executorAddress }) => ({ fn: pool.fn, executorAddress })),
+    );
     this.sending = true;
     try {
-      for (let start = 0; start < taps.length; start += BATCH_SIZE)
-        await this.executor.tap(taps.slice(start, start + BATCH_SIZE));
-      this.failing = false;
+      while (taps.length > 0) {
+        await executor.tap(taps.splice(0, BATCH_SIZE));
+        this.failing = false;
+      }
     } catch (error) {
       // The taps are not sent again. A pod that is still in use gets another soon.
       if (!this.failing)
-        this.log.warn(
+        log.warn(
           { cause: messageOf(error) },
           'could not tap the executor, so it may reap pods that are in use',
         );
       this.failing = true;
-    } finally {
-      this.sending = false;
     }
+    this.sending = false;
   }
 }

@@ -12,6 +12,10 @@ export const TICK_MS = 25;
 /** How long the activator relies on something that it has learnt once and cannot check cheaply. */
 export const MEMORY_MS = 60_000;
 
+/** A pause that does not keep the process alive. */
+export const pause = (milliseconds: number): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, milliseconds).unref());
+
 // Load reports
 
 /** A pod that no report has shown in use for this long is idle, even if one report was late. */

@@ -1,7 +1,7 @@
 import type { Server } from '@grpc/grpc-js';
 import { Activator } from '../activator/activator.js';
 import type { ActivatorSettings } from '../activator/context.js';
-import { Hook } from '../activator/hook.js';
+import { serveHook } from '../activator/hook.js';
 import { loginProcessors, type LoginSettings } from '../auth/login.js';
 import { signatureProcessors, type SignatureSettings } from '../auth/signatures.js';
 import { upstreamInVersion } from '../envoy/clusters.js';
@@ -88,10 +88,9 @@ export class ControlPlane {
         resolve();
       });
     });
-    const hook = new Hook(this.activator, adopted);
     const processors = processorService({
       ...more,
-      hook: (stream) => hook.process(stream),
+      hook: (stream) => serveHook(stream, this.activator, adopted),
       ...(settings.login && loginProcessors(settings.login, log)),
       ...(settings.signatures && signatureProcessors(settings.signatures, log)),
     });

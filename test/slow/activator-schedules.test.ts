@@ -132,7 +132,7 @@ async function simulate(mock, seed, { faults = false, fleet = false }) {
   );
   for (const { activator, specs, reportMs } of world.running) {
     assert.equal(reportMs, 60_000, 'load reports are rare again');
-    const left = [activator.held, activator.tracked, activator.view(), [...specs.keys()]];
+    const left = [activator.held, activator.requests.size, activator.view(), [...specs.keys()]];
     assert.deepEqual(left, [0, 0, [], []], 'nothing is left');
   }
   return outcomes;

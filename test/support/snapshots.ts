@@ -1,8 +1,8 @@
 /** Snapshots for the activator's `plan`, each built from the few facts that a case is about. */
+import { CountedRecords } from '../../src/activator/counted/counted-pool.js';
 import { Occupancy } from '../../src/activator/counted/occupancy.js';
 import { HeldRequest } from '../../src/activator/held-request.js';
-import { RAMP_AT_REST } from '../../src/activator/plan/scaling.js';
-import { NO_DIVISION } from '../../src/activator/plan/shares.js';
+import { Peers } from '../../src/activator/peers.js';
 import { Queue } from '../../src/activator/queue.js';
 import { fn } from './route-objects.js';
 
@@ -26,13 +26,14 @@ export const unlisted = (number, agoMs) => pod(number, { listed: false, namedAt:
 function common({ waitedMs = [], function: fields = {}, calls = {}, ...rest }) {
   const queue = new Queue();
   for (const [index, ms] of waitedMs.entries()) {
-    const waiter = new HeldRequest(`waiter-${index}`, { envoy: 'a' }, false, () => undefined);
-    queue.add(Object.assign(waiter, { since: NOW - ms }));
+    const waiter = new HeldRequest({ envoy: 'a' }, false, () => undefined);
+    queue.add(Object.assign(waiter, { retryId: `waiter-${index}`, since: NOW - ms }));
   }
   return {
     ...{ now: NOW, reportedAt: NOW, fn: fn('f', fields), queue, envoys: ['a'], backends: [] },
     settings: { queueTimeoutMs: 15_000, lookupTimeoutMs: 30_000 },
-    peers: { self: '10.1.0.1', all: ['10.1.0.1'], changedAt: 0, working: 1, clockOffset: 0 },
+    peers: new Peers('10.1.0.1'),
+    clusters: new Map(),
     calls: { pending: 0, expected: 0, limit: 256, atCapacity: false, askedAt: 0, atCapacityAt: 0, ...calls },
     ...rest,
   };
@@ -44,17 +45,13 @@ export function counted({ running = 0, lastRollCall = {}, ...facts }) {
   const occupancies = new Map(snapshot.envoys.map((envoy) => [envoy, new Occupancy()]));
   occupancies.get('a').granted = running;
   const last = { outcome: 'done', perPod: 1, startedAt: 0, endedAt: 0, retryAt: 0, ...lastRollCall };
-  return {
-    ...{ admission: 'counted', clusters: new Map(), occupancies, rollCall: { isRunning: false, last } },
-    ...{ busyAt: NOW, repeatedAt: -Infinity, division: NO_DIVISION, ramp: RAMP_AT_REST },
-    ...snapshot,
-  };
+  return { ...new CountedRecords(), occupancies, lastRollCall: last, busyAt: NOW, ...snapshot };
 }
 
 export function leased({ spare = [], running = 0, ...facts }) {
   return {
-    ...{ admission: 'leased', clusters: new Map(), turn: { yieldsUntil: -Infinity } },
-    slots: { spare, running, returning: 0 },
+    ...{ admission: 'leased', turn: { yieldsUntil: -Infinity } },
+    slots: { spare: new Set(spare), running, returning: 0 },
     ...common({ backends: spare.map((slot) => slot.pod), ...facts }),
   };
 }

@@ -21,7 +21,7 @@ const WORDS = {
   release: ({ slot }) => `release ${numbers([slot.pod])}`,
   ask: ({ call }) => call,
   'roll call': ({ sought }) => `roll call for ${numbers(sought)}`,
-  'raise sentinel': () => 'raise sentinel',
+  sentinel: ({ isUp }) => (isUp ? 'raise sentinel' : []),
 };
 
 const TICK = { type: 'tick' };

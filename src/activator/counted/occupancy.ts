@@ -1,17 +1,8 @@
 import type { ClusterLoad } from '../../xds/load-report.js';
+import { showsUse, type Cluster } from '../cluster.js';
 import { seenRequests } from '../plan/demand.js';
-import type { EnvoyQueue } from '../queue.js';
+import type { Waiters } from '../queue.js';
 import { IDLE_MS } from '../timings.js';
-import { showsUse } from '../usage.js';
-
-/** What one load report says of a pool. */
-interface PoolLoad {
-  /** The requests on the pods that are open to the Envoy, and on those that are retired. */
-  open: number;
-  retired: number;
-  /** The capacity of the open pods that are too new to be in the report. */
-  unreported: number;
-}
 
 /**
  * How much of a pool's capacity is taken on one Envoy. The hook sees the requests that it has granted begin and end.
@@ -52,8 +43,15 @@ export class Occupancy {
     this.ignoresReportsUntil = Math.max(this.ignoresReportsUntil, performance.now() + ignoreReportsMs);
   }
 
-  noteReport({ open, retired, unreported }: PoolLoad, waiters: EnvoyQueue | undefined): void {
+  noteReport(envoy: string, clusters: Cluster[], cap: number, waiters: Waiters | undefined): void {
     const now = performance.now();
+    let [open, retired, unreported] = [0, 0, 0];
+    for (const { openTo, reported } of clusters) {
+      const running = reported.get(envoy)?.requests;
+      if (!openTo.includes(envoy)) retired += running ?? 0;
+      else if (running === undefined) unreported += cap;
+      else open += running;
+    }
     if (now >= this.ignoresReportsUntil) {
       // A report can only lower the estimate. The unseen requests are at most those on the open pods, less those that
       // the hook granted, and a pod that is too new for the report is taken to be full. The result may be negative, but

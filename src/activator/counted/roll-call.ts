@@ -2,8 +2,8 @@ import { setMaxListeners } from 'node:events';
 import { ExecutorError, type Lease } from '../../fission/executor.js';
 import { isServing, isTrusted, type Backend } from '../backend.js';
 import { MOST_CALLS_AT_ONCE } from '../executor-calls.js';
-import type { Pool } from '../pool.js';
-import { CHECK_BATCH_MS, CHECK_TIMEOUT_MS, ROLL_CALL_RETRY_MS } from '../timings.js';
+import { CHECK_BATCH_MS, CHECK_TIMEOUT_MS, pause, ROLL_CALL_RETRY_MS } from '../timings.js';
+import type { CountedPool } from './counted-pool.js';
 
 const BATCH_SIZE = 32;
 
@@ -16,17 +16,17 @@ export interface RollCallRequest {
   findsAll: boolean;
 }
 
-export interface RollCallResult {
+export class RollCallResult {
   /**
    * - `done`: the executor named all that was wanted.
    * - `exhausted`: it named all the pods that it has.
    * - `failed`: a call failed, or was not answered in time.
    */
-  outcome: 'done' | 'exhausted' | 'failed';
-  perPod: number;
-  startedAt: number;
-  endedAt: number;
-  retryAt: number;
+  outcome: 'done' | 'exhausted' | 'failed' = 'done';
+  perPod = 1;
+  startedAt = -Infinity;
+  endedAt = -Infinity;
+  retryAt = -Infinity;
 }
 
 /**
@@ -34,100 +34,76 @@ export interface RollCallResult {
  * and the caller cannot say which. But it never hands out a pod whose slots are taken. So a roll call keeps every slot
  * that it gets, until the pods that it seeks have been named or the executor answers 429. Then it returns them all.
  */
-export class RollCall {
-  isRunning = false;
-  last: RollCallResult = {
-    outcome: 'done',
-    perPod: 1,
-    startedAt: -Infinity,
-    endedAt: -Infinity,
-    retryAt: -Infinity,
+export async function holdRollCall(
+  pool: CountedPool,
+  { sought, perPod, findsAll }: RollCallRequest,
+): Promise<void> {
+  const { records } = pool;
+  records.isInRollCall = true;
+  const startedAt = performance.now();
+  const cancellation = new AbortController();
+  setMaxListeners(MOST_CALLS_AT_ONCE, cancellation.signal);
+  const unnamed = new Set(sought);
+  const leases: Lease[] = [];
+  const slotsByPod = new Map<string, number>();
+  /** The calls under way, oldest first, with the time at which each began. */
+  const calls = new Map<Promise<void>, number>();
+  let outcome: RollCallResult['outcome'] | undefined;
+  let unsought = 0;
+
+  const noteNamed = (lease: Lease): void => {
+    const { executorAddress, address } = lease;
+    leases.push(lease);
+    const slots = (slotsByPod.get(executorAddress) ?? 0) + 1;
+    slotsByPod.set(executorAddress, slots);
+    // Where one address stands for all the pods, the executor would name it without end.
+    if (slots > perPod) outcome ??= 'exhausted';
+    if (pool.isClosed) return;
+    const known = pool.backends.byAddress.get(executorAddress);
+    const wasTrusted = known && isTrusted(known, performance.now());
+    if (!unnamed.delete(pool.backends.name(executorAddress, address))) unsought++;
+    if (!wasTrusted) pool.advance();
   };
-  /** How many pods waiters need beyond those that are sought. */
-  toFind = 0;
+  const noteError = (error: unknown): void => {
+    const { atCapacity = false, status = 0 } = error instanceof ExecutorError ? error : {};
+    if (atCapacity) outcome ??= 'exhausted';
+    else outcome = 'failed';
+    // An executor that cannot be reached has deleted nothing, so trusted pods stay trusted. A call that only hangs
+    // does not count, because the executor may be replacing a deleted pod.
+    isExecutorDown ||= status === 0 && !cancellation.signal.aborted;
+  };
+  let isExecutorDown = false as boolean;
 
-  constructor(private readonly pool: Pool) {}
-
-  async run({ sought, perPod, findsAll }: RollCallRequest): Promise<void> {
-    const { pool } = this;
-    this.isRunning = true;
-    const startedAt = performance.now();
-    const cancellation = new AbortController();
-    setMaxListeners(MOST_CALLS_AT_ONCE, cancellation.signal);
-    const unnamed = new Set(sought);
-    const leases: Lease[] = [];
-    const slotsByPod = new Map<string, number>();
-    /** The calls under way, oldest first, with the time at which each began. */
-    const calls = new Map<Promise<void>, number>();
-    let outcome: RollCallResult['outcome'] | undefined;
-    let unsought = 0;
-
-    const noteNamed = (lease: Lease): void => {
-      const { executorAddress, address } = lease;
-      leases.push(lease);
-      const slots = (slotsByPod.get(executorAddress) ?? 0) + 1;
-      slotsByPod.set(executorAddress, slots);
-      // Where one address stands for all the pods, the executor would name it without end.
-      if (slots > perPod) outcome ??= 'exhausted';
-      if (pool.isClosed) return;
-      const known = pool.backends.get(executorAddress);
-      const wasTrusted = known && isTrusted(known, performance.now());
-      if (!unnamed.delete(pool.backends.name(executorAddress, address))) unsought++;
-      if (!wasTrusted) pool.advance();
-    };
-    const noteError = (error: unknown): void => {
-      const { atCapacity = false, status = 0 } = error instanceof ExecutorError ? error : {};
-      if (atCapacity) outcome ??= 'exhausted';
-      else outcome = 'failed';
-      // An executor that cannot be reached has deleted nothing, so trusted pods stay trusted. A call that only hangs
-      // does not count, because the executor may be replacing a deleted pod.
-      isExecutorDown ||= status === 0 && !cancellation.signal.aborted;
-    };
-    let isExecutorDown = false as boolean;
-
-    for (;;) {
-      const now = performance.now();
-      for (const pod of unnamed) if (pod.listed || !isServing(pod)) unnamed.delete(pod);
-      const wanted = unnamed.size + Math.max(this.toFind, Number(findsAll));
-      if (wanted === 0 || pool.isClosed) outcome ??= 'done';
-      if (now - (calls.values().next().value ?? now) > CHECK_TIMEOUT_MS) {
-        outcome = 'failed';
-        cancellation.abort();
-      }
-      // The executor picks pods at random. The more it names that are not sought, the more calls are made at once.
-      const atOnce = outcome
-        ? 0
-        : Math.min(Math.max(wanted, unsought), MOST_CALLS_AT_ONCE, calls.size + BATCH_SIZE);
-      while (calls.size < atOnce) {
-        const call: Promise<void> = pool.context.executor
-          .check(pool.fn, perPod, cancellation.signal)
-          .then(noteNamed, noteError)
-          .finally(() => calls.delete(call));
-        calls.set(call, now);
-      }
-      if (outcome) for (const lease of leases.splice(0, BATCH_SIZE)) void lease.release();
-      if (outcome && calls.size + leases.length === 0) break;
-      await nextBatch([...calls.keys()]);
+  for (;;) {
+    const now = performance.now();
+    for (const pod of unnamed) if (pod.listed || !isServing(pod)) unnamed.delete(pod);
+    const wanted = unnamed.size + Math.max(records.toFind, Number(findsAll));
+    if (wanted === 0 || pool.isClosed) outcome ??= 'done';
+    if (now - (calls.values().next().value ?? now) > CHECK_TIMEOUT_MS) {
+      outcome = 'failed';
+      cancellation.abort();
     }
-
-    const endedAt = performance.now();
-    if (isExecutorDown) for (const pod of unnamed) if (isTrusted(pod, endedAt)) pod.namedAt = endedAt;
-    this.last = {
-      outcome,
-      perPod,
-      startedAt,
-      endedAt,
-      retryAt: endedAt + ROLL_CALL_RETRY_MS * Math.random(),
-    };
-    this.isRunning = false;
-    pool.advance();
+    // The executor picks pods at random. The more it names that are not sought, the more calls are made at once.
+    const atOnce = outcome
+      ? 0
+      : Math.min(Math.max(wanted, unsought), MOST_CALLS_AT_ONCE, calls.size + BATCH_SIZE);
+    while (calls.size < atOnce) {
+      const call: Promise<void> = pool.context.executor
+        .check(pool.fn, perPod, cancellation.signal)
+        .then(noteNamed, noteError)
+        .finally(() => calls.delete(call));
+      calls.set(call, now);
+    }
+    if (outcome) for (const lease of leases.splice(0, BATCH_SIZE)) void lease.release();
+    if (outcome && calls.size + leases.length === 0) break;
+    const answered = calls.size > 0 ? [Promise.all(calls.keys())] : [];
+    await Promise.race([pause(CHECK_BATCH_MS), ...answered]);
   }
-}
 
-/** Settles after the pause between batches, or sooner if there are calls and all of them have been answered. */
-function nextBatch(calls: Promise<void>[]): Promise<void> {
-  return new Promise((resolve) => {
-    setTimeout(resolve, CHECK_BATCH_MS).unref();
-    if (calls.length > 0) void Promise.all(calls).then(() => resolve());
-  });
+  const endedAt = performance.now();
+  if (isExecutorDown) for (const pod of unnamed) if (isTrusted(pod, endedAt)) pod.namedAt = endedAt;
+  const retryAt = endedAt + ROLL_CALL_RETRY_MS * Math.random();
+  records.lastRollCall = { outcome, perPod, startedAt, endedAt, retryAt };
+  records.isInRollCall = false;
+  pool.advance();
 }

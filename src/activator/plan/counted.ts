@@ -64,23 +64,24 @@ function serve(snapshot: CountedSnapshot, { capped }: Outlook): Action[] {
   const rollCall = planRollCall(snapshot, shortfall, isSettling);
   const ramp = nextRamp(snapshot.ramp, left.waiters, now);
   const hasOpenPod = [...shares.values()].some(({ size }) => size > 0);
+  const lowerAt = Math.min(snapshot.sentinelUntil, now + SENTINEL_LINGER_MS[capped ? 'capped' : 'growing']);
+  const sentinelUntil = left.waiters > 0 && hasOpenPod ? Infinity : lowerAt;
   actions.push(
     ...rollCall.actions,
-    ...planCalls(snapshot, { pods: rollCall.podsToStart, window: ramp.window, waitedMs: now - left.since }),
+    ...planCalls(snapshot, rollCall.podsToStart, ramp, now - left.since),
     { type: 'keep calls', count: shortfall },
-    left.waiters > 0 && hasOpenPod
-      ? { type: 'raise sentinel' }
-      : { type: 'lower sentinel', afterMs: SENTINEL_LINGER_MS[capped ? 'capped' : 'growing'] },
+    { type: 'sentinel', isUp: now < sentinelUntil },
     { type: 'hurry reports', on: left.needsReport },
-    { type: 'remember', division, ramp },
+    { type: 'remember', records: { division, ramp, sentinelUntil } },
   );
+  if (now < lowerAt) actions.push({ type: 'plan again', afterMs: lowerAt - now });
   if (isSettling) actions.push({ type: 'plan again', afterMs: IN_TRANSIT_MS });
   return actions;
 }
 
 /** Grants the free capacity to one Envoy's waiters. `next` is the first of those who go on waiting. */
 function grantInOrder(
-  { clusters, queue, isCheckingBackends }: CountedSnapshot,
+  { backends, clusters, queue }: CountedSnapshot,
   envoy: string,
   pods: Backend[],
   free: number,
@@ -93,7 +94,7 @@ function grantInOrder(
   };
   for (const waiter of queue.byEnvoy.get(envoy) ?? []) {
     // A request that has met two dead pods waits until the others have been dialled, or it would use up its attempts.
-    const awaitsChecks = waiter.failedDials > 1 && isCheckingBackends;
+    const awaitsChecks = waiter.failedDials > 1 && backends.some((pod) => pod.isBeingChecked);
     if (grants.length >= free || awaitsChecks) return { grants, next: waiter };
     // Envoy does not count handshakes, so it cannot pick a pod for one.
     const pod = waiter.isHandshake

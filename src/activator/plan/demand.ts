@@ -1,13 +1,13 @@
 /** How many requests of one Envoy want a pool's capacity, counting those that run. */
 import type { Occupancy } from '../counted/occupancy.js';
-import type { EnvoyQueue } from '../queue.js';
+import type { Waiters } from '../queue.js';
 import { HANDSHAKE_MS, LATE_REPORTS_MS } from '../timings.js';
 
 /**
  * The requests that the hook knows of: waiters, and granted requests that still run on open pods. A negative `unseen`
  * is the number of granted requests that run on retired pods, so it is subtracted. A handshake counts once it is slow.
  */
-export function seenRequests(occupancy: Occupancy, waiters: EnvoyQueue | undefined, now: number): number {
+export function seenRequests(occupancy: Occupancy, waiters: Waiters | undefined, now: number): number {
   const slowHandshakes = [...occupancy.handshakes].filter(({ since }) => now - since > HANDSHAKE_MS).length;
   return (waiters?.demand ?? 0) + occupancy.granted + Math.min(0, occupancy.unseen) + slowHandshakes;
 }
@@ -18,7 +18,7 @@ export function seenRequests(occupancy: Occupancy, waiters: EnvoyQueue | undefin
  */
 export function demandOn(
   occupancy: Occupancy,
-  waiters: EnvoyQueue | undefined,
+  waiters: Waiters | undefined,
   now: number,
 ): { requests: number; unseen: number } {
   const { previousReport, reportedUnseen } = occupancy;

@@ -31,7 +31,7 @@ export const LEASED: Rules<LeasedSnapshot> = {
   outlook: (snapshot) => ({
     canServe: snapshot.slots.running > 0,
     capped: snapshot.calls.atCapacity || slotsLeft(snapshot) <= 0,
-    covered: snapshot.calls.expected + snapshot.slots.spare.filter(isUsable).length,
+    covered: snapshot.calls.expected + [...snapshot.slots.spare].filter(isUsable).length,
   }),
   obsolete: stalePods,
   needsLastResort: ({ calls, queue }, { canServe }) => queue.size > 0 && calls.atCapacity && !canServe,
@@ -42,7 +42,7 @@ const isUsable = ({ pod }: Slot): boolean => isServingOrExpected(pod);
 
 /** How many more slots the executor could give, if no other replica had any. */
 function slotsLeft({ fn, slots: { spare, running, returning } }: LeasedSnapshot): number {
-  const taken = running + returning + spare.filter(isUsable).length;
+  const taken = running + returning + [...spare].filter(isUsable).length;
   return fn.onceOnly ? Infinity : fn.concurrency * fn.requestsPerPod - taken;
 }
 
@@ -52,7 +52,7 @@ function serve(snapshot: LeasedSnapshot): Action[] {
   const pods = new Set(backends.filter(isServing));
   const actions: Action[] = [
     { type: 'open', shares: new Map(envoys.map((envoy) => [envoy, pods])) },
-    { type: 'remember turn', turn },
+    { type: 'remember', records: { turn } },
   ];
 
   const waiters = queue[Symbol.iterator]();
@@ -65,7 +65,7 @@ function serve(snapshot: LeasedSnapshot): Action[] {
   for (const slot of slots.spare) {
     const { pod, last } = slot;
     const restsUntil = last?.end === 'missed' ? last.at + backOffMs(SLOT_REST, last.missedGrants - 1) : 0;
-    const isUnderLoad = slots.running + queue.size > 0 || slots.spare.length > 1;
+    const isUnderLoad = slots.running + queue.size > 0 || slots.spare.size > 1;
     const awaitsNextRequest = last?.end === 'ended' && now - last.at < SLOT_KEEP_MS && isUnderLoad;
     if (!mayBeUsed(snapshot, slot, turn) || !(waiter || awaitsNextRequest)) {
       actions.push({ type: 'release', slot });
@@ -112,7 +112,7 @@ function nextTurn(snapshot: LeasedSnapshot): Turn {
     const isFull = slotsLeft(snapshot) + slots.returning <= 0 || (calls.atCapacity && slots.running > 0);
     return isFull && now >= yieldsUntil ? { beganAt: now, yieldsUntil } : turn;
   }
-  if (!slots.spare.some(({ last }) => last && last.end !== 'missed' && last.at - beganAt >= TURN_MS))
+  if (![...slots.spare].some(({ last }) => last && last.end !== 'missed' && last.at - beganAt >= TURN_MS))
     return turn;
   const hasCompany = peers.all.length > 1 || now - calls.atCapacityAt < CONTENTION_MS;
   return { yieldsUntil: hasCompany ? now + YIELD_MS : yieldsUntil };

@@ -24,7 +24,7 @@ export function planRollCall(
   shortfall: number,
   isSettling: boolean,
 ): { actions: Action[]; podsToStart: number } {
-  const { backends, now, rollCall } = snapshot;
+  const { backends, isInRollCall, lastRollCall: last, now } = snapshot;
   const unlisted = backends.filter((pod) => isServing(pod) && !pod.listed);
   const trusted = unlisted.filter((pod) => isTrusted(pod, now));
   const unconfirmed = unlisted.length - trusted.length;
@@ -36,12 +36,12 @@ export function planRollCall(
   // After a failure the unconfirmed pods are probably still there. One ordinary call finds out what is wrong.
   const podsToStart = toFind > 0 ? 0 : Math.max(shortfall - unconfirmed, Math.min(shortfall, 1));
 
-  const actions: Action[] = [{ type: 'seek', count: toFind }];
+  const actions: Action[] = [{ type: 'remember', records: { toFind } }];
   const planAt = (time: number): void => {
     if (time < Infinity) actions.push({ type: 'plan again', afterMs: time - now });
   };
   planAt(firstNamedAt(trusted) + TRUST_MS);
-  if (rollCall.isRunning) return { actions, podsToStart };
+  if (isInRollCall) return { actions, podsToStart };
 
   // A roll call that is due sets out to confirm the pods in use, or all pods if replicas must agree on them.
   const candidates = failed ? trusted : unlisted;
@@ -53,7 +53,6 @@ export function planRollCall(
     planAt(dueAt);
     return { actions, podsToStart };
   }
-  const { last } = rollCall;
   const missedSome = last.outcome === 'exhausted' && firstNamedAt(unlisted) < last.startedAt;
   // A replica that is behind does not know whose turn it is, and must see past the slots of another's roll call.
   const perPod = Math.min(Math.max(missedSome ? last.perPod + 1 : 1, behind ? 2 : 1), MOST_SLOTS_PER_POD);
@@ -65,7 +64,7 @@ export function planRollCall(
  * The unconfirmed pods that the executor did not name, though it named all that it had. A roll call that failed or
  * ran out of time has learnt nothing of the pods that it did not reach.
  */
-export function unknownToExecutor({ backends, rollCall: { last } }: CountedSnapshot): Backend[] {
+export function unknownToExecutor({ backends, lastRollCall: last }: CountedSnapshot): Backend[] {
   if (last.outcome !== 'exhausted') return [];
   return backends.filter((pod) => {
     // A slot whose return is still on its way hides a healthy pod, so a pod must be missed with a slot to spare.
@@ -77,7 +76,7 @@ export function unknownToExecutor({ backends, rollCall: { last } }: CountedSnaps
 
 /** Whether other replicas may have started pods that this one has had no way to hear of. */
 export function isBehind(snapshot: CountedSnapshot): boolean {
-  return snapshot.now - snapshot.rollCall.last.endedAt >= TRUST_MS && mustKnowAll(snapshot);
+  return snapshot.now - snapshot.lastRollCall.endedAt >= TRUST_MS && mustKnowAll(snapshot);
 }
 
 /** Replicas must know the same pods to divide them alike, and without a slice only roll calls can tell them. */
@@ -87,7 +86,7 @@ function mustKnowAll({ backends, peers }: CountedSnapshot): boolean {
 }
 
 /** Whether the last roll call failed a moment ago, and the executor has named no pod since. */
-function hasJustFailed({ backends, now, rollCall: { last } }: CountedSnapshot): boolean {
+function hasJustFailed({ backends, now, lastRollCall: last }: CountedSnapshot): boolean {
   const isRecent = now - last.endedAt < TRUST_MS;
   return last.outcome === 'failed' && isRecent && backends.every(({ namedAt }) => namedAt <= last.endedAt);
 }
@@ -99,7 +98,7 @@ function isInUse({ fn: { idleSeconds }, now }: CountedSnapshot, pod: Backend): b
 
 function dueAtFor(snapshot: CountedSnapshot, sought: Backend[], isSettling: boolean): number {
   const { all, self, clockOffset } = snapshot.peers;
-  const { endedAt, retryAt } = snapshot.rollCall.last;
+  const { endedAt, retryAt } = snapshot.lastRollCall;
   const namedAt = firstNamedAt(sought);
   if (!mustKnowAll(snapshot)) return Math.max(namedAt + ROLL_CALL_MS, retryAt);
   // The slots of one replica's roll call would hide pods from another's, so they take turns by the wall clock.

@@ -30,25 +30,19 @@ export function supplyOf({ backends, calls, fn, now, repeatedAt }: CountedSnapsh
 
 export const isFull = ({ pods, asking, limit }: Supply): boolean => pods + asking >= limit;
 
-interface Shortage {
-  /** Pods that are wanted beyond those that serve. */
-  pods: number;
-  /** The most calls to have under way. */
-  window: number;
-  /** How long the first waiter has waited. */
-  waitedMs: number;
-}
-
-export function planCalls(snapshot: CountedSnapshot, { pods, window, waitedMs }: Shortage): Action[] {
+/** Asks for so many `pods` beyond those that serve. The first waiter has waited for `waitedMs`. */
+export function planCalls(
+  snapshot: CountedSnapshot,
+  pods: number,
+  { window }: Ramp,
+  waitedMs: number,
+): Action[] {
   if (pods === 0) return [];
   const { calls, fn } = snapshot;
   const supply = supplyOf(snapshot);
   const actions: Action[] = [];
-  for (
-    ;
-    supply.asking < Math.min(pods - supply.starting, window, calls.limit) && !isFull(supply);
-    supply.asking++
-  ) {
+  const mostCalls = Math.min(pods - supply.starting, window, calls.limit);
+  for (; supply.asking < mostCalls && !isFull(supply); supply.asking++) {
     const call = nextCall(snapshot, supply, waitedMs);
     if (!call) break;
     const isFirst = call === 'getServiceForFunction' && supply.pods === supply.starting;

@@ -20,12 +20,10 @@ export const SHARED: Rules<SharedSnapshot> = {
 };
 
 function serve(snapshot: SharedSnapshot, { canServe }: Outlook): Action[] {
-  const { answeredAt, calls, fn, isCheckingBackends, queue, reportedAt, service, settings, usedAt } =
-    snapshot;
+  const { answeredAt, backends, calls, fn, queue, reportedAt, service, settings, usedAt } = snapshot;
   // A request whose dial failed waits until the other pods have been dialled, since they may be dead too.
-  const granted = canServe
-    ? [...queue].filter(({ failedDials }) => failedDials === 0 || !isCheckingBackends)
-    : [];
+  const isChecking = backends.some((pod) => pod.isBeingChecked);
+  const granted = canServe ? [...queue].filter(({ failedDials }) => failedDials === 0 || !isChecking) : [];
   const actions: Action[] = [
     { type: 'publish', upstreams: upstreamsOf(snapshot) },
     ...granted.map((waiter): Action => ({ type: 'grant', waiter })),

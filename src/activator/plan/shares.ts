@@ -9,29 +9,20 @@ import { divide, hashOf, type Member } from './division.js';
 import type { CountedSnapshot } from './snapshot.js';
 
 /** What one plan leaves for the next. Pods are named by their executor addresses. */
-export interface Division {
+export class Division {
   /** The pods whose `createdAt` is no later than this have been divided among the replicas. */
-  dividedUntil: number;
+  dividedUntil = -Infinity;
   /** The pods whose `createdAt` is no later than this were probably running before this replica learnt of them. */
-  inheritedUntil: number;
+  inheritedUntil = -Infinity;
   /** This replica's pods, and the peers and pods from which they were computed. */
-  replicaShare: { inputs: string; pods: ReadonlySet<string> };
+  replicaShare = { inputs: '', pods: new Set<string>() };
   /** The ids of the Envoys, joined with commas. It shows the next plan whether one has come or gone. */
-  envoys: string;
+  envoys = '';
   /** The Envoy that owns each of this replica's pods. */
-  owners: ReadonlyMap<string, string>;
+  owners = new Map<string, string>();
   /** The pod that each Envoy without a pod of its own has borrowed. */
-  loans: ReadonlyMap<string, Backend>;
+  loans = new Map<string, Backend>();
 }
-
-export const NO_DIVISION: Division = {
-  dividedUntil: -Infinity,
-  inheritedUntil: -Infinity,
-  replicaShare: { inputs: '', pods: new Set() },
-  envoys: '',
-  owners: new Map(),
-  loans: new Map(),
-};
 
 interface Sharing {
   shares: Map<string, Set<Backend>>;
@@ -59,7 +50,7 @@ export function sharePods(
     // A sticky key must find the same pod on every Envoy, so each keeps the cap by its own count alone.
     const shares = new Map(envoys.map((envoy) => [envoy, new Set(serving)]));
     const shortfall = Math.max(serving.length, ...wanted.values()) - serving.length;
-    return { shares, shortfall, division: NO_DIVISION, isSettling: false };
+    return { shares, shortfall, division: new Division(), isSettling: false };
   }
 
   const settled = settle(snapshot, pods, isBehind);
@@ -122,12 +113,14 @@ function settle(
 }
 
 function shareOfReplica(
-  { division, peers: { all, changedAt, self, working } }: CountedSnapshot,
+  { division, now, peers }: CountedSnapshot,
   pods: Backend[],
   inheritedUntil: number,
 ): Division['replicaShare'] {
+  const { all, changedAt, self } = peers;
   const addresses = pods.map(addressOf);
   if (all.length === 1) return { inputs: '', pods: new Set(addresses) };
+  const working = peers.workingAt(now);
   const inputs = [working, ...all, ...addresses].join();
   if (inputs === division.replicaShare.inputs) return division.replicaShare;
 

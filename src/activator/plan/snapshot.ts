@@ -3,18 +3,16 @@ import type { Upstream } from '../../envoy/cluster-spec.js';
 import type { AddressCall } from '../../fission/executor.js';
 import type { FissionFunction } from '../../fission/objects.js';
 import type { Backend } from '../backend.js';
+import type { Cluster } from '../cluster.js';
 import type { ActivatorSettings } from '../context.js';
-import type { Occupancy } from '../counted/occupancy.js';
-import type { RollCallRequest, RollCallResult } from '../counted/roll-call.js';
-import type { CallsView } from '../executor-calls.js';
+import type { CountedRecords } from '../counted/counted-pool.js';
+import type { RollCallRequest } from '../counted/roll-call.js';
+import type { ExecutorCalls } from '../executor-calls.js';
 import type { HeldRequest, Refusal } from '../held-request.js';
-import type { Slot } from '../leased-pool.js';
-import type { PeersView } from '../peers.js';
-import type { PodCluster } from '../pod-cluster.js';
+import type { LeasedRecords, Slot } from '../leased-pool.js';
+import type { Peers } from '../peers.js';
 import type { Queue } from '../queue.js';
-import type { Turn } from './leased.js';
-import type { Ramp } from './scaling.js';
-import type { Division } from './shares.js';
+import type { SharedRecords } from '../shared-pool.js';
 
 /** The events at which waiters may be refused. Every other event only changes the pool's records. */
 export type PoolEvent =
@@ -26,54 +24,24 @@ export interface PoolSnapshot {
   now: number;
   event?: PoolEvent;
   fn: FissionFunction;
+  isClosed: boolean;
   settings: ActivatorSettings;
-  peers: PeersView;
+  peers: Readonly<Peers>;
+  executorGivesNames?: boolean;
   /** The Envoys that are connected or have a waiter. */
   envoys: readonly string[];
-  queue: Omit<Queue, 'add'>;
+  queue: Omit<Queue, 'add' | 'delete'>;
   backends: readonly Backend[];
-  /** Whether dials are under way to see which of the serving backends are still there. */
-  isCheckingBackends: boolean;
-  calls: CallsView;
+  clusters: ReadonlyMap<Backend, Readonly<Cluster>>;
+  calls: Readonly<ExecutorCalls>;
   /** When the last load report came. Nothing is known of the use of backends since then. */
   reportedAt: number;
 }
 
-export interface CountedSnapshot extends PoolSnapshot {
-  admission: 'counted';
-  clusters: ReadonlyMap<Backend, Pick<PodCluster, 'granted' | 'reported'>>;
-  /** One for each Envoy. */
-  occupancies: ReadonlyMap<string, Occupancy>;
-  rollCall: { isRunning: boolean; last: RollCallResult };
-  /** When the pool last had a waiter or a running request. */
-  busyAt: number;
-  /** When `ensureCapacity` last answered with an address that it had given before. */
-  repeatedAt: number;
-  executorGivesNames: boolean;
-  /** These two are what the last plan asked to remember. */
-  division: Division;
-  ramp: Ramp;
-}
-
-export interface LeasedSnapshot extends PoolSnapshot {
-  admission: 'leased';
-  clusters: CountedSnapshot['clusters'];
-  /** The slots that have no request, and how many have one or are on their way back to the executor. */
-  slots: { spare: readonly Slot[]; running: number; returning: number };
-  turn: Turn;
-}
-
-export interface SharedSnapshot extends PoolSnapshot {
-  admission: 'shared';
-  /** The backend that the executor last named, unless it has been dropped, and when the executor named it. */
-  service: Backend | undefined;
-  answeredAt: number;
-  hasListedPods: boolean;
-  isClosed: boolean;
-  /** When the pool's cluster was last used. */
-  usedAt: number;
-}
-
+export type Records = CountedRecords | LeasedRecords | SharedRecords;
+export type CountedSnapshot = PoolSnapshot & Readonly<CountedRecords>;
+export type LeasedSnapshot = PoolSnapshot & Readonly<LeasedRecords>;
+export type SharedSnapshot = PoolSnapshot & Readonly<SharedRecords>;
 export type Snapshot = CountedSnapshot | LeasedSnapshot | SharedSnapshot;
 
 /** The pool carries actions out in their order. */
@@ -93,17 +61,14 @@ export type Action =
   /** Only so many of the calls under way are still needed. */
   | { type: 'keep calls'; count: number }
   | ({ type: 'roll call' } & RollCallRequest)
-  /** How many pods a roll call is to find for waiters, beyond those that it set out to confirm. */
-  | { type: 'seek'; count: number }
   /** Store the new estimate of the requests that this Envoy has admitted without the hook. */
   | { type: 'estimate'; envoy: string; unseen: number }
-  | { type: 'raise sentinel' }
-  | { type: 'lower sentinel'; afterMs: number }
+  /** While the queue's sentinel is up, Envoy sends all requests to the hook, so that none overtakes a waiter. */
+  | { type: 'sentinel'; isUp: boolean }
   /** Whether Envoy is to send load reports as often as it can. */
   | { type: 'hurry reports'; on: boolean }
   /** Keep these for the next snapshot. */
-  | { type: 'remember'; division: Division; ramp: Ramp }
-  | { type: 'remember turn'; turn: Turn }
+  | { type: 'remember'; records: Partial<Records> }
   | { type: 'plan again'; afterMs: number };
 
 /** What a pool can offer its waiters. It decides how long they may wait. */
