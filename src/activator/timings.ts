@@ -43,6 +43,8 @@ export const URGENT_ROLL_CALL_MS = TRUST_MS - ROLL_CALL_MS / 2;
 export const ROLL_CALL_RETRY_MS = ROLL_CALL_MS / 10;
 /** The executor answers a check at once unless it is replacing a pod. A roll call does not wait for that. */
 export const CHECK_TIMEOUT_MS = 0.75 * ROLL_CALL_MS;
+/** When a check has taken this long the executor is asked for a sign of life, for which it has as long again. */
+export const LIFE_SIGN_MS = CHECK_TIMEOUT_MS / 2;
 /** A roll call sends a batch of calls this often, so that other functions' work runs in between. */
 export const CHECK_BATCH_MS = 10;
 /** Roll calls keep a pod trusted for this long after its last request. They also put off its reaping. */

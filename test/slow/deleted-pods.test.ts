@@ -8,8 +8,9 @@ import { until } from '../support/until.js';
 
 const dotted = { namespace: 'team.a' };
 const objects = [
-  ...['busy', 'idle', 'mesh', 'passed-on'].map((name) => served(name, { requestsPerPod: 10 })),
+  ...['busy', 'slowly-replaced', 'idle', 'mesh', 'passed-on'].map((name) => served(name, { requestsPerPod: 10 })),
   served('several'),
+  served('once', { onceOnly: true }),
   [fn('dotted', {}, dotted), trigger('dotted', {}, dotted)],
 ];
 const router = await startRouter({ objects });
@@ -44,6 +45,30 @@ describe('a pod that no slice lists', { concurrency: true }, () => {
     });
   }
 
+  test('gets no request 5 s after its deletion, though the check that replaces it hangs', async () => {
+    const load = steadyLoad(router.port, '/slowly-replaced?ms=50', 1);
+    const pod = await until(() => executor.podsOf('slowly-replaced')[0]);
+    executor.delay('slowly-replaced', 5000);
+    const milliseconds = await msInUseAfterDeletion(pod, load);
+    assert.ok(milliseconds < 5000, `${milliseconds} ms`);
+    assert.deepEqual(Object.keys(await load.stop()), ['200']);
+  });
+
+  test('goes on serving while the executor hangs', async (t) => {
+    const own = await startRouter({ objects });
+    t.after(() => own.stop());
+    await own.get('/busy');
+    own.executor.hangs = true;
+    const hungAt = performance.now();
+    const outcomes = new Set();
+    await until(async () => {
+      const { status } = await own.get('/busy', { signal: AbortSignal.timeout(3000) });
+      outcomes.add(status);
+      return performance.now() - hungAt > 10_000;
+    });
+    assert.deepEqual([...outcomes], [200]);
+  });
+
   test('is checked before it is used again after a rest', async () => {
     const isResting = async () =>
       (await router.clusters()).some((name) => /^default\.idle\..*retired$/.test(name));
@@ -56,6 +81,15 @@ describe('a pod that no slice lists', { concurrency: true }, () => {
     await until(() => executor.podsOf('idle').length === 2);
     await until(isResting, { pauseMs: 200 });
     assert.equal((await router.get('/idle')).json.pod, executor.podsOf('idle')[1].address);
+  });
+
+  test('of a onceOnly function is used, though it takes longer to listen than a pod is trusted', async () => {
+    executor.beforeReply.set('once', (pod) => {
+      pod.close();
+      setTimeout(() => pod.listen(), 5000).unref();
+    });
+    const { json } = await router.get('/once', { signal: AbortSignal.timeout(20_000) });
+    assert.equal(json?.pod, executor.podsOf('once')[0].address);
   });
 
   test('is replaced behind Istio, whose sidecar answers 503 for a Service without pods', async (t) => {

@@ -68,6 +68,15 @@ for (const [kind, outage] of Object.entries({ hangs: {}, 'answers 500': { status
   });
 }
 
+test('they go on being served while the executor hangs for 15 s', async ({ mock }) => {
+  const { world, assertHealthy } = await startCrowd(mock);
+  world.executor.outage = {};
+  for (let step = 0; step < 30; step++) {
+    await world.run(500, STEP_MS);
+    assertHealthy();
+  }
+});
+
 test('after a rest they use the same pods again', async ({ mock }) => {
   const crowd = await startCrowd(mock);
   crowd.isCalling = false;

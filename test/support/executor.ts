@@ -17,6 +17,8 @@ export class FakeExecutor {
   /** Every pod so far, with `name`, `group`, `active`, `usedAt` and `gone` added. */
   pods = [];
   port = 0;
+  /** While this is true it answers no call, like a process that is paused. */
+  hangs = false;
   /** By function name: awaited before a new pod is handed out. */
   beforeReply = new Map();
   /** By function name: `(call, usual) => address | { status, body }`, in place of the usual address call. */
@@ -113,6 +115,7 @@ export class FakeExecutor {
   }
 
   async #serve(request, response) {
+    if (this.hangs) return;
     if (request.url === '/healthz') return void response.end();
     const bytes = await buffer(request);
     const body = JSON.parse(bytes.toString());

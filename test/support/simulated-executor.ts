@@ -11,7 +11,7 @@ export class SimulatedExecutor {
   leases = [];
   /** Added to the time that every call takes. */
   latencyMs = 0;
-  /** While this is set, calls for addresses get its `status`, or hang if it has none. */
+  /** While this is set, calls for addresses get its `status`. If it has none, they and the taps hang. */
   outage;
   /** How many calls have checked on a pod. */
   checks = 0;
@@ -49,7 +49,9 @@ export class SimulatedExecutor {
     for (const pod of this.pods) this.delete(pod);
   }
 
-  async tap() {}
+  async tap() {
+    while (this.outage && !this.outage.status) await this.#world.after(50);
+  }
 
   check(fn, perPod, signal) {
     this.checks++;

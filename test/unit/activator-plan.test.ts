@@ -167,6 +167,14 @@ const CASES = {
     leased({ spare: [slot({ end: 'ended' })], function: { onceOnly: true } }),
     ['open 1 to a', 'release 1', 'drop 1'],
   ],
+  'a slot whose pod has taken 4.2 s to answer is exchanged, which has the executor check that pod': [
+    leased({ waitedMs: [0], spare: [{ ...slot(), takenAt: NOW - 4201 }] }),
+    ['open 1 to a', 'release 1', 'getServiceForFunction'],
+  ],
+  'but that of a `onceOnly` pod is used, since the executor would only start another': [
+    leased({ waitedMs: [0], spare: [{ ...slot(), takenAt: NOW - 4201 }], function: { onceOnly: true } }),
+    ['open 1 to a', 'grant waiter-0'],
+  ],
   'a replica whose turn is over asks for nothing': [
     leased({ waitedMs: [0], turn: { yieldsUntil: NOW + 1 } }),
     [],

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { ExecutorError, type Lease } from '../../fission/executor.js';
 import { isServing, isTrusted, type Backend } from '../backend.js';
 import { MOST_CALLS_AT_ONCE } from '../executor-calls.js';
-import { CHECK_BATCH_MS, CHECK_TIMEOUT_MS, pause, ROLL_CALL_RETRY_MS } from '../timings.js';
+import { CHECK_BATCH_MS, CHECK_TIMEOUT_MS, LIFE_SIGN_MS, pause, ROLL_CALL_RETRY_MS } from '../timings.js';
 import type { CountedPool } from './counted-pool.js';
 
 const BATCH_SIZE = 32;
@@ -50,6 +50,7 @@ export async function holdRollCall(
   const calls = new Map<Promise<void>, number>();
   let outcome: RollCallResult['outcome'] | undefined;
   let unsought = 0;
+  let inquiry: Promise<void> | undefined;
 
   const noteNamed = (lease: Lease): void => {
     const { executorAddress, address } = lease;
@@ -65,21 +66,19 @@ export async function holdRollCall(
     if (!wasTrusted) pool.advance();
   };
   const noteError = (error: unknown): void => {
-    const { atCapacity = false, status = 0 } = error instanceof ExecutorError ? error : {};
-    if (atCapacity) outcome ??= 'exhausted';
+    if (error instanceof ExecutorError && error.atCapacity) outcome ??= 'exhausted';
     else outcome = 'failed';
-    // An executor that cannot be reached has deleted nothing, so trusted pods stay trusted. A call that only hangs
-    // does not count, because the executor may be replacing a deleted pod.
-    isExecutorDown ||= status === 0 && !cancellation.signal.aborted;
+    if (!isReply(error)) inquiry ??= renewTrustIfDown(pool, sought, performance.now());
   };
-  let isExecutorDown = false as boolean;
 
   for (;;) {
     const now = performance.now();
     for (const pod of unnamed) if (pod.listed || !isServing(pod)) unnamed.delete(pod);
     const wanted = unnamed.size + Math.max(records.toFind, Number(findsAll));
     if (wanted === 0 || pool.isClosed) outcome ??= 'done';
-    if (now - (calls.values().next().value ?? now) > CHECK_TIMEOUT_MS) {
+    const oldestCallAt = calls.values().next().value ?? now;
+    if (now - oldestCallAt > LIFE_SIGN_MS) inquiry ??= renewTrustIfDown(pool, sought, oldestCallAt);
+    if (now - oldestCallAt > CHECK_TIMEOUT_MS) {
       outcome = 'failed';
       cancellation.abort();
     }
@@ -100,10 +99,23 @@ export async function holdRollCall(
     await Promise.race([pause(CHECK_BATCH_MS), ...answered]);
   }
 
+  await inquiry;
   const endedAt = performance.now();
-  if (isExecutorDown) for (const pod of unnamed) if (isTrusted(pod, endedAt)) pod.namedAt = endedAt;
   const retryAt = endedAt + ROLL_CALL_RETRY_MS * Math.random();
   records.lastRollCall = { outcome, perPod, startedAt, endedAt, retryAt };
   records.isInRollCall = false;
+  pool.advance();
+}
+
+const isReply = (error: unknown): boolean => error instanceof ExecutorError && error.status !== undefined;
+
+/**
+ * An executor that is down has deleted nothing, so the pods that were trusted when it fell silent stay trusted. But a
+ * check also goes unanswered while a deleted pod is replaced. An empty tap, which needs no work, tells the two apart.
+ */
+async function renewTrustIfDown(pool: CountedPool, pods: Backend[], silentSince: number): Promise<void> {
+  const isAlive = pool.context.executor.tap([]).then(() => true, isReply);
+  if (await Promise.race([isAlive, pause(LIFE_SIGN_MS)])) return;
+  for (const pod of pods) if (isTrusted(pod, silentSince)) pod.namedAt = performance.now();
   pool.advance();
 }

@@ -94,7 +94,9 @@ function serve(snapshot: LeasedSnapshot): Action[] {
  * `onceOnly`, the slot is young, and this replica has not just given up its turn.
  */
 function mayBeUsed({ fn, now }: LeasedSnapshot, { pod, takenAt, last }: Slot, turn: Turn): boolean {
-  if (pod.state === 'draining' || (isServing(pod) && now - takenAt > TRUST_MS)) return false;
+  // The executor never names a `onceOnly` pod again, so one that was slow to answer is trusted from when it did.
+  const trustedAt = fn.onceOnly && !last ? pod.usedAt : takenAt;
+  if (pod.state === 'draining' || (isServing(pod) && now - trustedAt > TRUST_MS)) return false;
   if (!last || last.end === 'missed') return true;
   return (
     last.end === 'ended' && !fn.onceOnly && last.at - takenAt < SLOT_REUSE_MS && last.at >= turn.yieldsUntil
