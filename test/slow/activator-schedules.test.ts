@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { PEER_LAG_MS } from '../../src/activator/timings.js';
 import { tally, times } from '../support/client.js';
 import { fn } from '../support/route-objects.js';
 import { seededRandom, Simulation } from '../support/simulation.js';
@@ -55,7 +56,8 @@ async function assertSettles(world, wide) {
   const mostEnvoys = Math.max(
     ...world.running.map(({ envoys }) => envoys.filter(({ isAlive }) => isAlive).length),
   );
-  await world.run(10_000 + 3000 * mostEnvoys * world.running.length, 20);
+  // A replica that has just come may be taking another's place, so for PEER_LAG_MS it shares that one's pods.
+  await world.run(Math.max(PEER_LAG_MS + 2000, 10_000 + 3000 * mostEnvoys * world.running.length), 20);
   const before = sumOf(world.executor.pods, 'overCap');
   await world.run(5000, 20);
   assert.equal(
@@ -72,7 +74,7 @@ async function simulate(mock, seed, { faults = false, fleet = false }) {
   const pick = (list) => list[Math.floor(random() * list.length)];
   const world = new Simulation(mock, random, { slices: seed % 2 === 0 });
   const functions = functionsFor(random);
-  for (const one of functions) world.setFunction(one.key, one);
+  for (const one of functions) world.setFunction(one.key, { ...one });
   times(fleet ? 2 : 1, () => world.addReplica());
   world.failureRate = faults ? 0.1 : 0;
 

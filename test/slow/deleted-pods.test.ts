@@ -8,7 +8,9 @@ import { until } from '../support/until.js';
 
 const dotted = { namespace: 'team.a' };
 const objects = [
-  ...['busy', 'slowly-replaced', 'idle', 'mesh', 'passed-on'].map((name) => served(name, { requestsPerPod: 10 })),
+  ...['busy', 'slowly-replaced', 'idle', 'mesh', 'passed-on'].map((name) =>
+    served(name, { requestsPerPod: 10 }),
+  ),
   served('several'),
   served('once', { onceOnly: true }),
   [fn('dotted', {}, dotted), trigger('dotted', {}, dotted)],
