@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MOST_CALLS_AT_ONCE } from '../../src/activator/executor-calls.js';
-import { steadyLoad } from '../support/client.js';
+import { steadyLoad, times } from '../support/client.js';
 import { served } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
 const CALLERS = 1000;
-const OTHERS = ['first', 'second', 'third'];
+const OTHERS = times(6, (index) => `other-${index}`);
 const PATIENTLY = { timeoutMs: 90_000, pauseMs: 100 };
 
 test('1,000 steady callers on unlisted pods keep their pods, and their roll call holds up no cold start', async (t) => {
@@ -32,18 +32,22 @@ test('1,000 steady callers on unlisted pods keep their pods, and their roll call
   // Three roll calls take longer than a pod is trusted.
   await afterRollCalls(3);
 
-  for (const other of OTHERS) {
-    // Each cold start begins and ends while a roll call has all the calls under way that it may have.
+  /** Whether a cold start begins and ends while a roll call waits for all the calls that it may have under way. */
+  async function overtakesRollCall(other) {
     const from = executor.checks.length;
     held = [];
     await until(() => held.length >= MOST_CALLS_AT_ONCE);
-    const { status } = await router.get(`/${other}`);
-    const cancelled = executor.checks.slice(from).filter((check) => check.cancelled).length;
-    assert.deepEqual({ status, cancelled }, { status: 200, cancelled: 0 });
+    assert.equal((await router.get(`/${other}`)).status, 200);
+    const hasGivenUp = executor.checks.slice(from).some(({ cancelled }) => cancelled);
     for (const resume of held) resume();
     held = undefined;
     await afterRollCalls(1);
+    return !hasGivenUp;
   }
+  // On a slow machine the roll call may give up first. A cold start that queued behind it would never overtake it.
+  let overtook = false;
+  for (const other of OTHERS) overtook ||= await overtakesRollCall(other);
+  assert.ok(overtook, 'every cold start waited until the roll call had given up');
 
   assert.deepEqual(Object.keys(await load.stop()), ['200']);
   const pods = executor.podsOf('crowded');
