@@ -24,7 +24,7 @@ export class CountedRecords {
   /** When `ensureCapacity` last answered with an address that it had given before. */
   repeatedAt = -Infinity;
   isInRollCall = false;
-  lastRollCall = new RollCallResult();
+  readonly lastRollCall = new RollCallResult();
   /** How many pods a roll call is to find for waiters, beyond those that it set out to confirm. */
   toFind = 0;
   /** The queue's sentinel is up until this time. */

@@ -102,7 +102,7 @@ export async function holdRollCall(
   await inquiry;
   const endedAt = performance.now();
   const retryAt = endedAt + ROLL_CALL_RETRY_MS * Math.random();
-  records.lastRollCall = { outcome, perPod, startedAt, endedAt, retryAt };
+  Object.assign(records.lastRollCall, { outcome, perPod, startedAt, endedAt, retryAt });
   records.isInRollCall = false;
   pool.advance();
 }

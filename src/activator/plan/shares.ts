@@ -88,7 +88,12 @@ export function sharePods(
     shares.set(envoy, share);
     shortfall += Math.max(0, count - (loans.has(envoy) && hasOutgrownLoan(snapshot, envoy) ? 0 : share.size));
   }
-  const division = { ...settled, replicaShare, envoys: envoys.join(), owners, loans };
+  const division = Object.assign(new Division(), settled, {
+    replicaShare,
+    envoys: envoys.join(),
+    owners,
+    loans,
+  });
   return { shares, shortfall, division, isSettling: pods.some(isNew) };
 }
 
