@@ -57,7 +57,7 @@ end
 
 function envoy_on_request(handle)
   local headers = handle:headers()
-  -- A trigger that names an OpenID provider has a later filter check its token.
+  -- A trigger that names an OpenID provider or a key set has a later filter check its caller.
   local fault = not handle:filterContext():get("replaced") and fault_of(handle, headers:get("authorization") or "")
   if not fault then
     headers:remove(REFUSAL)

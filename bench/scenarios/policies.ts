@@ -1,5 +1,7 @@
+import { createHmac } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { keyFolder } from '../../test/support/keys.js';
 import { openIdProvider, signingKey } from '../../test/support/openid.js';
 import { annotated } from '../../test/support/manifests.js';
 import { variant } from '../contestants.js';
@@ -19,6 +21,10 @@ const POLICIES = {
   'require-claims': { auth: 'bench', 'require-claims': 'scope=read' },
   'rate-limit': { 'rate-limit': ENOUGH },
   'rate-limit-by': { 'rate-limit': ENOUGH, 'rate-limit-by': 'client-ip' },
+  'api-keys': { 'api-keys': 'ten' },
+  'api-keys-10000': { 'api-keys': 'many' },
+  'rate-limit-by-api-key': { 'api-keys': 'ten', 'rate-limit': ENOUGH, 'rate-limit-by': 'api-key' },
+  webhook: { webhook: 'github:hooks' },
   'max-body': { 'max-body': '1Mi' },
   compress: { compress: 'true' },
   'require-tls': { 'require-tls': 'true' },
@@ -27,6 +33,8 @@ const POLICIES = {
 
 /** nginx answers with the function's name, and Envoy compresses nothing under 30 bytes. */
 const nameOf = (kind: string) => `${kind}-function-with-a-name-that-is-long`;
+
+const keyOf = (index: number) => String(index).padStart(48, 'k');
 
 export const policies: Scenario = {
   about: 'Each policy, and a sticky key over 8 pods, against a trigger with neither. 16 connections.',
@@ -41,6 +49,13 @@ export const policies: Scenario = {
       JSON.stringify({ bench: { issuer: provider.issuer, audiences: [AUDIENCE] } }),
     );
 
+    const callers = (count: number) =>
+      Object.fromEntries(Array.from({ length: count }, (_, index) => [`caller-${index}`, keyOf(index)]));
+    const keys = keyFolder({ hooks: callers(1) });
+    rig.defer(() => keys.remove());
+    keys.mount('ten', callers(10));
+    keys.mount('many', callers(10_000));
+
     const kinds = [...Object.keys(POLICIES), 'sticky'];
     const objects = kinds.flatMap((kind) => {
       const state = kind === 'sticky' ? { sticky: { source: 'header', name: 'x-user' } } : undefined;
@@ -52,6 +67,7 @@ export const policies: Scenario = {
     });
     const contestant = variant(rig.ours, 'ours', {
       FISSION_ENVOY_OIDC_FILE,
+      FISSION_ENVOY_KEYS_DIR: keys.folder,
       FISSION_ENVOY_TRUSTED_PROXIES: '127.0.0.1',
     });
     const source = await warmNamespace(rig, objects, 8);
@@ -61,6 +77,8 @@ export const policies: Scenario = {
       authorization: await provider.bearer(AUDIENCE),
       'accept-encoding': 'gzip',
       'x-user': 'ada',
+      'x-api-key': keyOf(0),
+      'x-hub-signature-256': `sha256=${createHmac('sha256', keyOf(0)).digest('hex')}`,
       'x-forwarded-proto': 'https',
     };
     const entrants = kinds.map((name) => ({

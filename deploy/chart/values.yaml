@@ -36,6 +36,9 @@ tls:
   secrets: []
   serviceType: ClusterIP
 
+# Secrets to serve as key sets, each under its own name: see docs/keys.md.
+keySecrets: []
+
 # A ConfigMap to mount at /etc/fission-envoy/files, for FISSION_ENVOY_OIDC_FILE and FISSION_ENVOY_FILTERS_FILE.
 filesConfigMap: ''
 

@@ -49,12 +49,15 @@ function callerOf(head: RequestHead): unknown[] {
 /**
  * The store's dedup keys are global, so one function's caller could otherwise suppress another's calls. A repeat is
  * given the first call's status address, so where results are kept, a key counts only for its trigger and its caller.
+ * The holder of an API key always has dedup keys of its own.
  */
 function dedupKeyOf(head: RequestHead, functionKey: string, keepsResult: boolean): string | undefined {
   const given = firstHeader(head, ASYNC_HEADERS.dedupKey);
   if (!given) return undefined;
   const scoped = keepsResult ? JSON.stringify([head.route, ...callerOf(head), given]) : given;
-  return `${functionKey}/${hash('sha256', scoped)}`;
+  // No header holds a line end, so no other caller can write this text.
+  const holder = firstHeader(head, HEADERS.caller);
+  return `${functionKey}/${hash('sha256', holder ? `${holder}\n${scoped}` : scoped)}`;
 }
 
 export class Intake {

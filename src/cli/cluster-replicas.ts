@@ -100,7 +100,13 @@ function shownValue(name: string, value: string): string {
 }
 
 function flagsOf({ spec: { template } }: LiveWorkload): string[] {
-  const { env = {}, tlsSecrets = [], tlsServiceType, filesConfigMap } = recordOf(template)?.extras ?? {};
+  const {
+    env = {},
+    tlsSecrets = [],
+    tlsServiceType,
+    keySecrets = [],
+    filesConfigMap,
+  } = recordOf(template)?.extras ?? {};
   const envoy = template.spec.initContainers?.find(({ name }) => name === 'envoy');
   return [
     `--image ${String(routerContainer(template.spec).image)}`,
@@ -108,6 +114,7 @@ function flagsOf({ spec: { template } }: LiveWorkload): string[] {
     ...Object.entries(env).map(([name, value]) => `--env ${name}=${shownValue(name, value)}`),
     ...tlsSecrets.map((name) => `--tls-secret ${name}`),
     ...(tlsServiceType ? [`--tls-service-type ${tlsServiceType}`] : []),
+    ...keySecrets.map((name) => `--key-secret ${name}`),
     ...(filesConfigMap ? [`--files-config-map ${filesConfigMap}`] : []),
   ];
 }

@@ -1,5 +1,6 @@
 /** The router's workload in a cluster, as the inspection commands need it: its settings, and what is wrong around it. */
 import path from 'node:path/posix';
+import type { KeySets } from '../fission/key-sets.js';
 import type { Problem } from '../fission/objects.js';
 import type { Changes } from '../fission/source.js';
 import type { KubeClient } from '../kubernetes/client.js';
@@ -13,6 +14,7 @@ import { ROUTER, WORKLOAD_KINDS, workloadResource, type LiveWorkload } from '../
 import type { InspectionFlags } from './commands/snapshot.js';
 import { installationProblems } from './installation-problems.js';
 import { accessVariables, withCluster } from './kube-connection.js';
+import { podKeySets } from './pod-keys.js';
 import { podVariables, unknownFiles } from './pod-settings.js';
 
 const SILENCE_MS = 10_000;
@@ -22,6 +24,7 @@ export interface Installation {
   /** The workload's settings, beneath any that the user has set for this command. */
   env: Environment;
   problemsWith(objects: Changes): Problem[];
+  keySetsFor(objects: Changes): KeySets;
 }
 
 export async function fissionsNamespace(client: KubeClient): Promise<string> {
@@ -79,5 +82,9 @@ export async function readInstallation(
   });
   if (!survey) return undefined;
   const env = environmentOf(survey, shell);
-  return { env, problemsWith: (objects) => installationProblems(survey, env, objects) };
+  return {
+    env,
+    problemsWith: (objects) => installationProblems(survey, env, objects),
+    keySetsFor: (objects) => podKeySets(survey.inputs, objects),
+  };
 }

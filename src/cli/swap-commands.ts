@@ -57,6 +57,11 @@ function withPatchFlags(command: Command, isImageRequired: boolean): Command {
         'LoadBalancer',
       ]),
     )
+    .option(
+      '--key-secret <name>',
+      'a Secret to serve as the key set of that name; may be repeated',
+      (name, others: string[] | undefined) => [...(others ?? []), objectName(name)],
+    )
     .option('--files-config-map <name>', 'a ConfigMap to mount at /etc/fission-envoy/files', objectName)
     .option('--no-admission-policy', 'go on without the policies that keep the swap and the guards in place');
 }
@@ -80,6 +85,7 @@ export function addSwapCommands(program: Command, env: Environment): void {
         'env',
         'tlsSecret',
         'tlsServiceType',
+        'keySecret',
         'filesConfigMap',
         'admissionPolicy',
         'ignoreBrokenTriggers',

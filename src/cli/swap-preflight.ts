@@ -7,7 +7,7 @@ import type { Environment } from '../settings/environment.js';
 import { readKubernetesSettings } from '../settings/kubernetes.js';
 import { anyHost, readDataPlaneSettings } from '../settings/router.js';
 import { ifForbidden } from '../swap/api.js';
-import { readPodInputs } from '../swap/pod-inputs.js';
+import { readPodInputs, type PodInputs } from '../swap/pod-inputs.js';
 import { describeGuarded, listTriggers, unservedKeys } from '../swap/triggers.js';
 import type { PodSpec } from '../swap/workload.js';
 import { DEFAULT_PORTS } from './arguments.js';
@@ -15,6 +15,7 @@ import { judge, readObjects } from './commands/snapshot.js';
 import type { SwapFlags } from './commands/swap.js';
 import { accessVariables } from './kube-connection.js';
 import { podFaults } from './pod-faults.js';
+import { podKeySets } from './pod-keys.js';
 import { podEnvironment, readPodSettings, unknownFiles } from './pod-settings.js';
 
 const MOST_LINES = 20;
@@ -41,11 +42,13 @@ function refuseUnless(isGiven: boolean | undefined, flag: string, list: string, 
 async function brokenTriggers(
   { client, flags }: Preflight,
   env: Environment,
-  knowsProviders: boolean,
+  inputs: PodInputs,
 ): Promise<string[]> {
   const triggers = await listTriggers(client, readKubernetesSettings(env).tenancy.namespaces);
   if (triggers.length === 0) return [];
   const objects = await readObjects({ kubeconfig: flags.kubeconfig }, env, pino({ enabled: false }));
+  objects.keySets = podKeySets(inputs, objects);
+  const knowsProviders = !unknownFiles(inputs).includes('FISSION_ENVOY_OIDC_FILE');
   const settings = readDataPlaneSettings(env, DEFAULT_PORTS, anyHost());
   // Where the providers are unknown, each that a trigger names gets the benefit of the doubt.
   const named = [...objects.triggers.values()].flatMap((trigger) => trigger?.policies?.auth ?? []);
@@ -80,12 +83,10 @@ export async function checkSwap(preflight: Preflight, pod: PodSpec): Promise<voi
     ...files.map((name) => `the file of ${name}`),
   ];
   const env = podEnvironment(pod, inputs).with(accessVariables(shell));
-  const broken = await brokenTriggers(preflight, env, !files.includes('FISSION_ENVOY_OIDC_FILE')).catch(
-    (error: unknown) => {
-      unchecked.push('the triggers');
-      return ifForbidden([])(error instanceof UserError ? (error.cause ?? error) : error);
-    },
-  );
+  const broken = await brokenTriggers(preflight, env, inputs).catch((error: unknown) => {
+    unchecked.push('the triggers');
+    return ifForbidden([])(error instanceof UserError ? (error.cause ?? error) : error);
+  });
   if (unchecked.length > 0) tell(`Could not read, and so did not check, ${unchecked.join(', ')}.`);
   if (broken.length === 0) return;
   const list = listing('These triggers would no longer be served:', broken);

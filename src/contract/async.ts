@@ -21,7 +21,12 @@ export const DELIVERY_HEADER_PREFIX = 'x-fission-invocation-';
 
 /** The headers of a call that the internal listener would remove, replace, or refuse as a preflight. */
 export const RESTORED_HEADERS = {
-  names: [HEADERS.claims, HEADERS.fullUrl, 'access-control-request-method'] as readonly string[],
+  names: [
+    HEADERS.claims,
+    HEADERS.caller,
+    HEADERS.fullUrl,
+    'access-control-request-method',
+  ] as readonly string[],
   prefix: 'x-fission-params-',
 };
 

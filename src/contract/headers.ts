@@ -1,6 +1,6 @@
 /** The headers by which the steps of a request tell each other things. */
 
-/** No such header is taken from a client, and none but `claims` reaches a function. */
+/** No such header is taken from a client, and none but `claims` and `caller` reaches a function. */
 export const PRIVATE_PREFIX = 'x-fission-envoy-';
 
 export const HEADERS = {
@@ -23,6 +23,9 @@ export const HEADERS = {
   requestId: 'x-fission-request-id',
   /** The claims of a token that an OpenID provider has signed, as JSON in Base64url. */
   claims: `${PRIVATE_PREFIX}claims`,
+  /** A client's key, and the name of its holder, which the function gets in its place. */
+  apiKey: 'x-api-key',
+  caller: `${PRIVATE_PREFIX}caller`,
   /** While a rate limit is checked: whose bucket the request draws on, and the scope to go back to. */
   limitKey: `${PRIVATE_PREFIX}limit-key`,
   earlierScope: `${PRIVATE_PREFIX}earlier-scope`,
@@ -65,6 +68,8 @@ export const STEP_HEADERS = {
   path: `${PRIVATE_PREFIX}path`,
   /** Has the control plane answer the request. Its value is an `async` record. */
   async: `${PRIVATE_PREFIX}async`,
+  /** Has the control plane check the body's signature. Its value is a `webhook` record. */
+  webhook: `${PRIVATE_PREFIX}webhook`,
   /** From the login's route, to turn the login's filter on. */
   login: `${PRIVATE_PREFIX}login`,
   /** On an unusual request, once it has been prepared: the path and query as they were sent. */

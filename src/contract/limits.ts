@@ -19,6 +19,9 @@ export const SIGNATURE_SKEW_SECONDS = 60;
 /** A signed call with a longer body is checked by the control plane. */
 export const LONGEST_BODY_SIGNED_IN_ENVOY = 64 * 1024;
 
+/** In bytes. Envoy hashes no longer key. */
+export const LONGEST_KEY = 1024;
+
 export const LONGEST_REQUEST_ID = 192;
 
 /** A body counts as an upload from this length on. A shorter one costs less memory than the rest of its request. */

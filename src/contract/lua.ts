@@ -13,6 +13,7 @@ import { ERRORS, OVERLOAD } from './errors.js';
 import { HEADERS, NO_HOST, PRIVATE_PREFIX, SINGLE_VALUED, STEP_HEADERS } from './headers.js';
 import {
   LONGEST_BODY_SIGNED_IN_ENVOY,
+  LONGEST_KEY,
   LONGEST_REQUEST_ID,
   LONGEST_TEMPLATE_PATH,
   SHORTEST_UPLOAD,
@@ -67,6 +68,7 @@ export const LUA_CONTRACT = {
   errors: ERRORS,
   limits: {
     longestBodySignedInEnvoy: LONGEST_BODY_SIGNED_IN_ENVOY,
+    longestKey: LONGEST_KEY,
     longestRequestId: LONGEST_REQUEST_ID,
     shortestUpload: SHORTEST_UPLOAD,
     longestTemplatePath: LONGEST_TEMPLATE_PATH,

@@ -13,6 +13,8 @@ export const METADATA = {
   series: 'fission.series',
   /** Set for a call whose signature is right. */
   signature: 'fission.signature',
+  /** The same, for a webhook. */
+  webhook: 'fission.webhook',
   /** Envoy's own, for what tokens say. */
   tokens: 'envoy.filters.http.jwt_authn',
   /** On a route that requires claims: the WWW-Authenticate of its refusal. */

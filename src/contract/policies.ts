@@ -6,6 +6,8 @@ export const REFUSALS = [
   'allow-from',
   'auth',
   'require-claims',
+  'api-keys',
+  'webhook',
   'rate-limit',
   'max-body',
 ] as const;

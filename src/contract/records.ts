@@ -92,6 +92,9 @@ export const RECORDS = {
     },
   },
 
+  /** On a request whose body must be signed. */
+  webhook: { separator: ' ', fields: { scheme: 'text', set: 'text', mostBytes: 'number', trigger: 'text' } },
+
   /** On a request that the control plane is to answer. */
   async: {
     separator: ' ',

@@ -3,9 +3,11 @@ import { Activator } from '../activator/activator.js';
 import type { ActivatorSettings } from '../activator/context.js';
 import { serveHook } from '../activator/hook.js';
 import { loginProcessors, type LoginSettings } from '../auth/login.js';
-import { signatureProcessors, type SignatureSettings } from '../auth/signatures.js';
+import { signatureProcessors, type SignatureSettings, type UnverifiedLimits } from '../auth/signatures.js';
+import { Webhooks } from '../auth/webhooks.js';
 import { upstreamInVersion } from '../envoy/clusters.js';
 import { replicaResource } from '../envoy/control-plane-link.js';
+import { apiKeyResource } from '../envoy/policies/api-keys.js';
 import { tableOptions, type DataPlaneSettings } from '../envoy/settings.js';
 import { ExecutorClient, type ExecutorSettings } from '../fission/executor-client.js';
 import type { Problem } from '../fission/objects.js';
@@ -34,6 +36,7 @@ export interface ControlPlaneSettings {
   peers?: PeerSettings;
   login?: LoginSettings;
   signatures?: SignatureSettings;
+  webhooks?: UnverifiedLimits;
 }
 
 /** Joins the parts: Fission's objects go in at `apply`, and Envoy talks to `services`. */
@@ -52,6 +55,7 @@ export class ControlPlane {
   private readonly cache = new ResourceCache();
   private readonly loads = new LoadServer();
   private readonly peers: PeerDiscovery;
+  private readonly webhooks: Webhooks | undefined;
 
   constructor(settings: ControlPlaneSettings, log: Logger, more: Processors = {}) {
     this.table = new RouteTable(tableOptions(settings.dataPlane));
@@ -88,11 +92,13 @@ export class ControlPlane {
         resolve();
       });
     });
+    const webhooks = (this.webhooks = settings.webhooks && new Webhooks(settings.webhooks));
     const processors = processorService({
       ...more,
       hook: (stream) => serveHook(stream, this.activator, adopted),
       ...(settings.login && loginProcessors(settings.login, log)),
       ...(settings.signatures && signatureProcessors(settings.signatures, log)),
+      ...(webhooks && { webhook: (stream) => webhooks.process(stream) }),
     });
     this.services = [this.ads, this.loads, processors];
   }
@@ -107,6 +113,10 @@ export class ControlPlane {
     for (const [subject, problems] of changes.problems) {
       if (problems.length > 0) this.problems.set(subject, problems);
       else this.problems.delete(subject);
+    }
+    if (changes.keySets) {
+      this.cache.update([apiKeyResource(changes.keySets)]);
+      this.webhooks?.useKeys(changes.keySets);
     }
     this.activator.apply(this.routes.apply(changes), changes.endpoints);
     this.ads.open();

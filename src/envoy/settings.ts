@@ -1,5 +1,6 @@
 import type { ClientLimits } from '../contract/limits.js';
 import type { DialSettings } from '../fission/dialling.js';
+import type { KeySources } from '../fission/key-sets.js';
 import type { HostPort } from '../lib/host-port.js';
 import type { TableOptions } from '../routing/route-table.js';
 import type { ProxySettings } from './client-address.js';
@@ -18,6 +19,8 @@ export interface DataPlaneSettings {
   proxies: ProxySettings;
   operatorFilters: OperatorFilter[];
   providers: Provider[];
+  /** Absent when there is nowhere to find a key set. */
+  keys?: KeySources;
   /** If this is off, an async call is answered with 501. */
   takesAsync: boolean;
   clients: ClientLimits;

@@ -1,5 +1,6 @@
 /** Fission's objects as the router reads them: defaults filled in, deprecated fields merged into their successors. */
 import type { Cidr } from '../lib/cidr.js';
+import type { Webhook } from './webhook-schemes.js';
 import type { HostPort } from '../lib/host-port.js';
 
 export const METHODS = [
@@ -59,7 +60,7 @@ export interface RateLimit {
   count: number;
   seconds: number;
   /** What has a bucket of its own. Absent when all callers share one. */
-  by?: { source: 'client-ip' } | { source: 'header' | 'claim'; name: string };
+  by?: { source: 'client-ip' | 'api-key' } | { source: 'header' | 'claim'; name: string };
 }
 
 /** What a trigger's annotations ask of its requests. */
@@ -72,6 +73,9 @@ export interface Policies {
   /** Without a value, a claim has only to be there. */
   claims?: { name: string; value?: string }[];
   allowFrom?: Cidr[];
+  /** The name of a key set. */
+  apiKeys?: string;
+  webhook?: Webhook;
   rateLimit?: RateLimit;
   maxBodyBytes?: number;
   requiresTls?: boolean;

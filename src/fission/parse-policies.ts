@@ -30,11 +30,14 @@ function parseAll(written: Record<string, string>): Policies {
   if (claims) needs('require-claims', 'auth');
   if (by) needs('rate-limit-by', 'rate-limit');
   if (by?.source === 'claim') needs('rate-limit-by', 'auth');
+  if (by?.source === 'api-key') needs('rate-limit-by', 'api-keys');
   return {
     written,
     auth: read('auth'),
     claims,
     allowFrom: read('allow-from'),
+    apiKeys: read('api-keys'),
+    webhook: read('webhook'),
     rateLimit: rate && { ...rate, by },
     maxBodyBytes: read('max-body'),
     requiresTls: read('require-tls'),

@@ -4,6 +4,7 @@ import { parseDuration } from '../lib/duration.js';
 import { isHttpToken } from '../lib/header-line.js';
 import { amountOf } from '../lib/quantity.js';
 import type { RateLimit } from './objects.js';
+import { isWebhookScheme, WEBHOOK_SCHEMES, type Webhook } from './webhook-schemes.js';
 
 export interface Policy<Value = unknown> {
   /** A guard decides who may call, and a limit how often or with how much. An option refuses nothing. */
@@ -17,7 +18,7 @@ export interface Policy<Value = unknown> {
 /** The value that turns any policy off. A cluster refuses an update that simply drops a guard's annotation. */
 export const NO_POLICY = 'none';
 
-const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600 };
+const SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const MOST_CLAIMS = 32;
 const MOST_RANGES = 1024;
 const PRINTABLE = /^[^\p{Cc}\p{Cs}]{1,256}$/u;
@@ -40,16 +41,23 @@ function parseClaim(text: string): { name: string; value?: string } | undefined 
 }
 
 function parseRate(text: string): RateLimit | undefined {
-  const [, count, unit = ''] = /^([1-9]\d{0,8})\s*\/\s*([smh])$/.exec(text) ?? [];
+  const [, count, unit = ''] = /^([1-9]\d{0,8})\s*\/\s*([smhd])$/.exec(text) ?? [];
   const seconds = SECONDS[unit];
   return seconds ? { count: Number(count), seconds } : undefined;
 }
 
 function parseKey(text: string): RateLimit['by'] {
-  if (text === 'client-ip') return { source: text };
+  if (text === 'client-ip' || text === 'api-key') return { source: text };
   const [, source, name = ''] = /^(header|claim)\s*:\s*(\S+)$/.exec(text) ?? [];
   if (source === 'header') return isHttpToken(name) ? { source, name: name.toLowerCase() } : undefined;
   return source === 'claim' && PRINTABLE.test(name) ? { source, name } : undefined;
+}
+
+const KEY_SET = /^\w[\w.-]{0,252}$/;
+
+function parseWebhook(text: string): Webhook | undefined {
+  const [, scheme = '', set = ''] = /^(\w+)\s*:\s*(\S+)$/.exec(text) ?? [];
+  return isWebhookScheme(scheme) && KEY_SET.test(set) ? { scheme, set } : undefined;
 }
 
 function parseBytes(text: string): number | undefined {
@@ -83,12 +91,22 @@ export const POLICIES = {
     form: `up to ${MOST_RANGES} ranges such as 10.0.0.0/8, with commas between`,
     parse: (text) => listOf(itemsOf(text).map(parseCidr), MOST_RANGES),
   },
+  'api-keys': {
+    role: 'guard',
+    form: 'the name of a key set',
+    parse: (text) => (KEY_SET.test(text) ? text : undefined),
+  },
+  webhook: {
+    role: 'guard',
+    form: `SCHEME:SET, with the name of a key set after one of ${Object.keys(WEBHOOK_SCHEMES).join(', ')}`,
+    parse: parseWebhook,
+  },
   'rate-limit': {
     role: 'limit',
-    form: 'a count for each second, minute or hour, such as 10/s, 600/m or 5/h',
+    form: 'a count for each second, minute, hour or day, such as 10/s, 600/m, 5/h or 1000/d',
     parse: parseRate,
   },
-  'rate-limit-by': { role: 'limit', form: 'client-ip, header:NAME or claim:NAME', parse: parseKey },
+  'rate-limit-by': { role: 'limit', form: 'client-ip, api-key, header:NAME or claim:NAME', parse: parseKey },
   'max-body': { role: 'limit', form: 'a number of bytes, such as 4096, 64Ki or 1Mi', parse: parseBytes },
   compress: { role: 'option', ...SWITCH },
   preview: { role: 'option', ...SWITCH },

@@ -1,3 +1,4 @@
+import type { KeySets } from './key-sets.js';
 import { ALL_KINDS, type KindId, type ObjectOf } from './kinds.js';
 import type { FunctionEndpoints, Key, Problem } from './objects.js';
 
@@ -9,6 +10,8 @@ export interface Changes extends ChangesByKind {
   endpoints: Map<Key, FunctionEndpoints | undefined>;
   /** Objects and files that could not be read, by file or object. An empty list withdraws the earlier ones. */
   problems: Map<string, Problem[]>;
+  /** All of them, if any has changed. */
+  keySets?: KeySets;
 }
 
 export function noChanges(): Changes {

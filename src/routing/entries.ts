@@ -1,4 +1,5 @@
 /** The entries for triggers, for functions and for the router's own routes. */
+import { keySetFault, type KeySets } from '../fission/key-sets.js';
 import {
   keyOf,
   type FissionFunction,
@@ -90,9 +91,10 @@ export function rulesOf(trigger: Trigger): Rules | Rejection {
 /** Why a trigger's policies cannot be kept, if they cannot. `providers` are those that the operator has named. */
 function policyFault(
   { policies, hasIngress }: Trigger,
-  { providers = [], isAddressHidden, trustsProxies }: Surroundings,
+  { providers = [], keySets, isAddressHidden, trustsProxies }: Surroundings,
 ): Rejection | undefined {
-  const { fault, auth, allowFrom, requiresTls } = policies ?? {};
+  const { auth, allowFrom, requiresTls } = policies ?? {};
+  const fault = policies && (policies.fault ?? keySetFault(policies, keySets));
   if (fault) return new Rejection('InvalidPolicy', fault.message, fault.remedy);
   if (allowFrom && isAddressHidden) {
     return new Rejection(
@@ -187,6 +189,7 @@ export interface Surroundings {
   recorded: boolean;
   /** The names of the OpenID providers. */
   providers?: readonly string[];
+  keySets: KeySets;
   isAddressHidden?: boolean;
   trustsProxies?: boolean;
   /** The entries of the guarded triggers that share a function with this one. */

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { keySetFault, type KeySets } from '../fission/key-sets.js';
 import type { FissionFunction, Key, Recorder, Trigger } from '../fission/objects.js';
 import { MultiMap } from '../lib/multi-map.js';
 import { CatchAlls } from './catch-alls.js';
@@ -26,6 +27,7 @@ export interface ObjectChanges extends VersionChanges {
   triggers: ReadonlyMap<Key, Trigger | undefined>;
   functions: ReadonlyMap<Key, FissionFunction | undefined>;
   recorders?: ReadonlyMap<Key, Recorder | undefined>;
+  keySets?: KeySets;
 }
 
 export interface TableOptions {
@@ -72,6 +74,7 @@ export class RouteTable {
 
   readonly #catchAlls: CatchAlls<Row>;
   readonly #options: TableOptions;
+  #keySets: KeySets = new Map();
 
   constructor(options: TableOptions) {
     this.#catchAlls = new CatchAlls(options.catchAllLimit ?? Infinity);
@@ -91,6 +94,7 @@ export class RouteTable {
     const unbuilt = new Set<Row>();
     const changed = [...(recorders ?? [])].flatMap(([key, recorder]) => this.recorders.set(key, recorder));
     for (const recorder of changed) this.#reselect(recorder, unbuilt);
+    if (changes.keySets) this.#setKeySets(changes.keySets, unbuilt);
     const served = new Map(functions);
     const touched = new Set(this.versions.apply(changes));
     for (const key of touched) for (const row of this.#rowsByFunction.get(key)) unbuilt.add(row);
@@ -162,6 +166,15 @@ export class RouteTable {
   shardsOf(key: Key): string[] {
     const entries = this.#rows.get(key)?.entries ?? [];
     return [...new Set(entries.flatMap((entry) => this.#shards.public.namesHolding(entry)))];
+  }
+
+  /** Rebuilds only the triggers that this closes or opens. No route holds a key. */
+  #setKeySets(keySets: KeySets, unbuilt: Set<Row>): void {
+    for (const row of this.#rows.values()) {
+      const [before, after] = [this.#keySets, keySets].map((sets) => keySetFault(row.trigger.policies, sets));
+      if (before?.message !== after?.message) unbuilt.add(row);
+    }
+    this.#keySets = keySets;
   }
 
   #setFunction(key: Key, fn: FissionFunction | undefined, unbuilt: Set<Row>): void {
@@ -242,6 +255,7 @@ export class RouteTable {
         ? { entries: [], rejection: rules }
         : triggerEntries(row.trigger, rules, this.versions, {
             ...this.#options,
+            keySets: this.#keySets,
             recorded: this.recorders.selectsTrigger(row.trigger),
             guarded: this.#guarded.beside(row.trigger),
           });

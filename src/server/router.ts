@@ -13,6 +13,7 @@ import type { Logger } from '../lib/logger.js';
 import type { Verdict } from '../routing/model.js';
 import type { Environment } from '../settings/environment.js';
 import { readShutdownSettings } from '../settings/process.js';
+import { KeyedSource } from '../specs/keyed-source.js';
 import { startGrpcServer } from '../xds/grpc-server.js';
 import { serveAccessLogs } from './access-logs.js';
 import { openAsyncCalls } from './async.js';
@@ -59,7 +60,9 @@ export interface RouterOptions {
 
 /** Runs the router until SIGINT or SIGTERM, then drains it. */
 export async function runRouter(options: RouterOptions, log: Logger): Promise<void> {
-  const { env, flags, settings, source } = options;
+  const { env, flags, settings } = options;
+  const { keys } = settings.dataPlane;
+  const source = keys ? new KeyedSource(options.source, keys) : options.source;
   keepHeapSmall();
   const shutdown = readShutdownSettings(env);
   const plan = await planEnvoy(flags, settings.dataPlane, env, log);

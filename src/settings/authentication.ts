@@ -1,6 +1,7 @@
 import type { LoginSettings } from '../auth/login.js';
-import type { SignatureSettings } from '../auth/signatures.js';
+import type { SignatureSettings, UnverifiedLimits } from '../auth/signatures.js';
 import type { DataPlaneSettings } from '../envoy/settings.js';
+import type { KeySources } from '../fission/key-sets.js';
 import { deriveKey } from '../fission/signing.js';
 import { UserError } from '../lib/errors.js';
 import type { Environment } from './environment.js';
@@ -31,16 +32,20 @@ export function readSignatureSettings(env: Environment): SignatureSettings | und
         'port can call any function without a signature. Give it a value, or unset it if that is intended.',
     );
   }
-  if (!secret) return undefined;
+  return secret ? { secrets: old ? [secret, old] : [secret], ...readUnverifiedLimits(env) } : undefined;
+}
+
+export function readUnverifiedLimits(env: Environment): UnverifiedLimits {
   const uploadTimeoutMs = env.milliseconds('FISSION_ENVOY_UNVERIFIED_TIMEOUT', 30_000);
   if (uploadTimeoutMs > LONGEST_UPLOAD_MS) {
     throw new UserError(`FISSION_ENVOY_UNVERIFIED_TIMEOUT must be ${LONGEST_UPLOAD_MS / 1000}s or less.`);
   }
-  return {
-    secrets: old ? [secret, old] : [secret],
-    unverifiedBytes: readMemoryBudget(env).unverifiedBytes,
-    uploadTimeoutMs,
-  };
+  return { unverifiedBytes: readMemoryBudget(env).unverifiedBytes, uploadTimeoutMs };
+}
+
+export function readKeySources(env: Environment): KeySources | undefined {
+  const folder = env.text('FISSION_ENVOY_KEYS_DIR');
+  return folder === undefined ? undefined : { folder };
 }
 
 /** What Envoy's configuration needs of the login and signature settings. */

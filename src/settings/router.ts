@@ -5,7 +5,13 @@ import type { DataPlaneSettings } from '../envoy/settings.js';
 import { UserError } from '../lib/errors.js';
 import type { HostPort } from '../lib/host-port.js';
 import { readAsyncEnabled } from './async.js';
-import { readAccessSettings, readLoginSettings, readSignatureSettings } from './authentication.js';
+import {
+  readAccessSettings,
+  readKeySources,
+  readLoginSettings,
+  readSignatureSettings,
+  readUnverifiedLimits,
+} from './authentication.js';
 import { readProxySettings, readTlsSettings } from './connections.js';
 import { readDial, readKeepAliveMs, readLookupTimeoutMs } from './dialling.js';
 import type { Environment } from './environment.js';
@@ -54,6 +60,7 @@ export function readDataPlaneSettings(env: Environment, ports: RouterPorts, host
     proxies: readProxySettings(env),
     operatorFilters: readOperatorFilters(env),
     providers: readProviders(env),
+    keys: readKeySources(env),
     takesAsync: readAsyncEnabled(env),
     clients: {
       headersMs: env.milliseconds('FISSION_ENVOY_HEADERS_TIMEOUT', 60_000),
@@ -97,6 +104,7 @@ export function readControlPlaneSettings(
     peers: readPeerSettings(env),
     login: readLoginSettings(env),
     signatures: readSignatureSettings(env),
+    webhooks: dataPlane.keys && readUnverifiedLimits(env),
     executor: {
       url: executorUrl,
       secret: env.text('FISSION_INTERNAL_AUTH_SECRET'),

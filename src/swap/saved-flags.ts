@@ -35,7 +35,11 @@ export async function savedFlags(
   if (!peers && !tls) return undefined;
   const saved = readSaved(peers?.metadata.annotations?.[SAVED_FLAGS]);
   if (saved) return saved;
-  if (tls ? asked.tlsSecrets : (asked.env ?? asked.tlsSecrets ?? asked.filesConfigMap) !== undefined)
+  if (
+    tls
+      ? asked.tlsSecrets
+      : (asked.env ?? asked.tlsSecrets ?? asked.keySecrets ?? asked.filesConfigMap) !== undefined
+  )
     return extrasSchema.parse({ tlsServiceType: tls?.spec.type });
   throw new UserError(
     'An earlier swap has ended without an undo, and its flags were lost with it. Nothing was changed. ' +

@@ -165,6 +165,26 @@ test('settings count as the kubelet would resolve them', async () => {
   await swap(IMAGE);
 });
 
+test('swap, its undo and check know the key sets that the router is given', async () => {
+  const namespace = 'keyed';
+  const { swap, assertRefused, check } = await install(namespace, {
+    orders: { 'api-keys': 'partners' },
+    hook: { webhook: 'github:partners' },
+  });
+  const missing = /keyed\/orders: InvalidPolicy: there is no key set named "partners"/;
+  await assertRefused([IMAGE], missing);
+  await assertRefused([IMAGE, '--key-secret=partners'], missing);
+  const secret = await kube.admin.create(
+    coreObject('Secret', namespace, 'partners', { stringData: { acme: 'key' } }),
+  );
+  await swap(IMAGE, '--key-secret=partners');
+  assert.doesNotMatch((await check()).stdout, /InvalidPolicy/);
+  await assertRefused([IMAGE, '--key-secret='], missing);
+  await assertRefused(['--undo'], /keyed\/hook.*webhook.*keyed\/orders.*api-keys/s);
+  await kube.admin.patch(secret, { stringData: { acme: '\n' } });
+  assert.match((await check()).stdout, /has no usable key: the file "acme" is empty/);
+});
+
 test('triggers that the swap would break are named before anything changes', async () => {
   const namespace = 'breaking';
   const { swap, assertRefused } = await install(namespace, {

@@ -72,6 +72,12 @@ async function streams(socket, headers, initialWindowSize, body) {
 let [keys, crowd] = [0, 0];
 const ofMany = () => `GET /many-${crowd++ % 100}`;
 const SHORT_HEADERS = Array.from({ length: 150 }, (_, index) => `A${index}: b`);
+const forged = (length) =>
+  head(
+    `POST /hook-${crowd++ % 4}`,
+    `X-Hub-Signature-256: sha256=${'0'.repeat(64)}`,
+    `Content-Length: ${length}`,
+  );
 /** Resolves for all callers at once, every third second. */
 const together = () => sleep(3000 - (Date.now() % 3000));
 
@@ -124,6 +130,16 @@ const KINDS = {
       );
     return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));
   },
+  'guessed API keys'() {
+    const request = () => head('GET /partners', `X-Api-Key: ${String(keys++).padStart(1024, 'k')}`);
+    return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));
+  },
+  'forged webhooks'() {
+    const request = `${forged(5)}event`;
+    return http1(plain(), [request], (socket) => socket.on('reply', () => socket.write(request)));
+  },
+  'long forged webhooks': () => http1(plain(), [forged(25 * BALLAST.length), ...Array(25).fill(BALLAST)]),
+  'stalled webhooks': () => http1(plain(), [forged(60_000), BALLAST.subarray(0, 59_000)]),
   'rate limit keys'() {
     const request = () => head(`GET /keyed-${keys % 150}`, `X-Key: ${String(keys++).padStart(192, 'k')}`);
     return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));

@@ -10,6 +10,7 @@ import { memoryBudget } from '../../src/envoy/memory.js';
 import { send, tally, times } from './client.js';
 import { rotateCertificates } from './edge.js';
 import { answerWith } from './function-behaviour.js';
+import { keyFolder } from './keys.js';
 import { annotated, fn, guarded, served, trigger } from './manifests.js';
 import { freePort, Program } from './program.js';
 import { startRouter } from './router.js';
@@ -31,6 +32,8 @@ export const NEIGHBOURS = [
   guarded('limited', { 'max-body': '1Mi' }),
   guarded('secure', { 'require-tls': 'true' }),
   guarded('previewed', { preview: 'true' }),
+  guarded('partners', { 'api-keys': 'partners' }),
+  ...times(4, (index) => guarded(`hook-${index}`, { webhook: 'github:partners' })),
   fn('keyed', ROOMY),
   times(150, (index) =>
     trigger(
@@ -56,6 +59,8 @@ function sendLater(socket) {
 export async function startNeighbourhood(t, limitMib, env = {}) {
   const [folder, tlsPort] = [scratchFolder(t), await freePort()];
   rotateCertificates(folder);
+  const keys = keyFolder({ partners: { acme: 'acme-secret' } });
+  t.after(() => keys.remove());
   const router = await startRouter({
     objects: NEIGHBOURS,
     env: {
@@ -63,6 +68,7 @@ export async function startNeighbourhood(t, limitMib, env = {}) {
       FISSION_ENVOY_WORKERS: 2,
       FISSION_ENVOY_TLS_PORT: tlsPort,
       FISSION_ENVOY_TLS_DIR: folder,
+      FISSION_ENVOY_KEYS_DIR: keys.folder,
       ...env,
     },
   });
@@ -110,6 +116,10 @@ export function abuses(limitMib) {
     WebSockets: Math.ceil(crowd / 2),
     'unread WebSockets': 400,
     'refused by policies': 16,
+    'guessed API keys': 16,
+    'forged webhooks': 64,
+    'long forged webhooks': 32,
+    'stalled webhooks': 4 * heavy,
     'rate limit keys': 16,
   };
 }

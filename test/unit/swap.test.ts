@@ -92,6 +92,16 @@ describe('the patch', () => {
     assert.deepEqual(undo(second), { template: original(), notes: [] });
   });
 
+  test('mounts each key set under its name, so that a missing one stops no pod', () => {
+    const template = swapped(swapped(original(), 'ours:1', { keySecrets: ['partners'] }), 'ours:2');
+    const { name, secret } = template.spec.volumes.find((volume) => volume.secret);
+    assert.deepEqual(secret, { secretName: 'partners', optional: true });
+    const mount = template.spec.containers[0].volumeMounts.find((one) => one.name === name);
+    assert.equal(mount.mountPath, `${variablesOf(template).FISSION_ENVOY_KEYS_DIR}/partners`);
+    assert.deepEqual(undo(template), { template: original(), notes: [] });
+    assert.deepEqual(swapped(template, 'ours:1', { keySecrets: [''] }), swapped(original(), 'ours:1'));
+  });
+
   test('is undone exactly, also after an upgrade and beside containers of others', () => {
     const template = original();
     template.spec.initContainers = [{ name: 'wait', image: 'wait:1' }];

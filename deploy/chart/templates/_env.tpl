@@ -15,6 +15,9 @@
 {{- $_ := set $fixed "FISSION_ENVOY_TLS_PORT" "8443" }}
 {{- $_ := set $fixed "FISSION_ENVOY_TLS_DIR" "/etc/fission-envoy/tls" }}
 {{- end }}
+{{- if .Values.keySecrets }}
+{{- $_ := set $fixed "FISSION_ENVOY_KEYS_DIR" "/etc/fission-envoy/keys" }}
+{{- end }}
 {{- /* Fission's release has these Secrets only when the feature is on. */}}
 {{- $internal := .Values.fission.internalAuthSecret | default "fission-internal-auth" | quote }}
 {{- $auth := .Values.fission.authSecret | default "router" | quote }}

@@ -20,6 +20,9 @@ tolerations: {{ toJson .Values.tolerations }}
 {{- range $index, $name := (.Values.tls).secrets }}
 - { name: tls-{{ $index }}, secret: { secretName: {{ quote $name }} } }
 {{- end }}
+{{- range $index, $name := .Values.keySecrets }}
+- { name: keys-{{ $index }}, secret: { secretName: {{ quote $name }}, optional: true } }
+{{- end }}
 {{- with .Values.filesConfigMap }}
 - { name: files, configMap: { name: {{ quote . }} } }
 {{- end }}
@@ -28,6 +31,9 @@ tolerations: {{ toJson .Values.tolerations }}
 {{- define "fission-envoy.operatorMounts" -}}
 {{- range $index, $_ := (.Values.tls).secrets }}
 - { name: tls-{{ $index }}, mountPath: /etc/fission-envoy/tls/{{ printf "%03d" $index }}, readOnly: true }
+{{- end }}
+{{- range $index, $name := .Values.keySecrets }}
+- { name: keys-{{ $index }}, mountPath: {{ printf "/etc/fission-envoy/keys/%s" $name | quote }}, readOnly: true }
 {{- end }}
 {{- if .Values.filesConfigMap }}
 - { name: files, mountPath: /etc/fission-envoy/files, readOnly: true }

@@ -15,6 +15,7 @@ import { assertPortFree } from '../../lib/ports.js';
 import type { EnvoyFlags } from '../../server/envoy/plan.js';
 import { runRouter } from '../../server/router.js';
 import { withAsyncInMemory } from '../../settings/async.js';
+import { readKeySources } from '../../settings/authentication.js';
 import type { Environment } from '../../settings/environment.js';
 import { readLogger } from '../../settings/process.js';
 import { readRecordingSettings } from '../../settings/recorder.js';
@@ -62,6 +63,7 @@ export async function dev(folders: LocalFolders, flags: DevFlags, given: Environ
   const dataPlane = {
     ...readDataPlaneSettings(env, flags, LOOPBACK),
     recording: readRecordingSettings(env),
+    keys: { ...readKeySources(env), takesSecrets: true },
     explainsFaults: true,
   };
   const metricsAddress = readMetricsAddress(env, LOOPBACK, 0);

@@ -1,14 +1,17 @@
 /** One reading of a folder or a cluster, for the inspection commands. */
 import { tableOptions, type DataPlaneSettings } from '../../envoy/settings.js';
+import type { KeySources } from '../../fission/key-sets.js';
 import type { Problem } from '../../fission/objects.js';
 import type { Changes, Source } from '../../fission/source.js';
 import { problemOf } from '../../inspection/problems.js';
 import type { Logger } from '../../lib/logger.js';
 import { counted } from '../../lib/terminal.js';
 import { RouteTable } from '../../routing/route-table.js';
+import { readKeySources } from '../../settings/authentication.js';
 import type { Environment } from '../../settings/environment.js';
 import { readLogger } from '../../settings/process.js';
 import { anyHost, readDataPlaneSettings } from '../../settings/router.js';
+import { KeyedSource } from '../../specs/keyed-source.js';
 import { DEFAULT_PORTS } from '../arguments.js';
 
 export interface InspectionFlags {
@@ -49,8 +52,9 @@ export async function readObjects(
   flags: InspectionFlags,
   env: Environment,
   log = quietLog(env),
+  keys: KeySources = {},
 ): Promise<Changes> {
-  const source = await openSource(flags, env, log);
+  const source = new KeyedSource(await openSource(flags, env, log), keys);
   const objects = await new Promise<Changes>((resolve, reject) => void source.start(resolve).catch(reject));
   await source.stop();
   return objects;
@@ -78,7 +82,10 @@ export async function takeSnapshot(
       : undefined;
   const env = installation?.env ?? shell;
   const settings = readDataPlaneSettings(env, DEFAULT_PORTS, anyHost());
-  const objects = await readObjects(flags, env, log);
+  // A folder of spec files has the key sets that `dev` would find. The router's own folder is in its pod.
+  const keys = { ...readKeySources(shell), takesSecrets: flags.specs !== undefined };
+  const objects = await readObjects(flags, env, log, keys);
+  if (installation && keys.folder === undefined) objects.keySets = installation.keySetsFor(objects);
   amend?.(objects);
   const snapshot = judge(objects, settings);
   return { ...snapshot, problems: [...snapshot.problems, ...(installation?.problemsWith(objects) ?? [])] };

@@ -16,9 +16,10 @@ import { withCluster } from '../kube-connection.js';
 import { readPodSettings } from '../pod-settings.js';
 import { checkSwap, checkUndo, type Preflight } from '../swap-preflight.js';
 
-export interface PatchFlags extends Omit<Images, 'image'>, Omit<ExtrasChange, 'tlsSecrets'> {
+export interface PatchFlags extends Omit<Images, 'image'>, Omit<ExtrasChange, 'tlsSecrets' | 'keySecrets'> {
   image?: string;
   tlsSecret?: string[];
+  keySecret?: string[];
   namespace?: string;
   admissionPolicy: boolean;
 }
@@ -46,10 +47,17 @@ function tell(...lines: string[]): void {
   }
 }
 
-const extrasOf = ({ env, tlsSecret, tlsServiceType, filesConfigMap }: PatchFlags): ExtrasChange => ({
+const extrasOf = ({
+  env,
+  tlsSecret,
+  tlsServiceType,
+  keySecret,
+  filesConfigMap,
+}: PatchFlags): ExtrasChange => ({
   env,
   tlsSecrets: tlsSecret,
   tlsServiceType,
+  keySecrets: keySecret,
   filesConfigMap,
 });
 

@@ -1,10 +1,12 @@
 import { allowFrom } from '../policies/allow-from.js';
+import { apiKeys } from '../policies/api-keys.js';
 import { compress } from '../policies/compress.js';
 import { declaredLength, unknownLength } from '../policies/max-body.js';
 import { oidc } from '../policies/oidc.js';
-import { rateLimit } from '../policies/rate-limit.js';
+import { rateLimit, webhookRateLimit } from '../policies/rate-limit.js';
 import { refusals } from '../policies/refusals.js';
 import { requireTls } from '../policies/require-tls.js';
+import { webhook } from '../policies/webhook.js';
 import { accessLog } from './access-log.js';
 import { asyncCalls } from './async.js';
 import { clientHeaders } from './client-headers.js';
@@ -43,12 +45,15 @@ export const FEATURES: readonly Feature[] = [
   requireTls,
   allowFrom,
   oidc,
+  apiKeys,
   rateLimit,
   declaredLength,
   // The route names its function, and admission chooses a pod.
   functionHeaders,
   versions,
   unknownLength,
+  webhook,
+  webhookRateLimit,
   streaming,
   operatorFilters,
   dispatch,

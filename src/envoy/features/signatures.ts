@@ -7,31 +7,16 @@ import type { HttpFilter } from '../../generated/envoy/extensions/filters/networ
 import { plainReply } from '../local-replies.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
-import { bufferFilter, filterByHeader, processorFilter } from '../processors.js';
-import { duration, hasHeader, lengthFrom, where } from '../values.js';
+import { verifyingFilters } from '../processors.js';
+import { hasHeader, lengthFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { gate } from './unusual-requests.js';
 
-/** This timeout is for a control plane that hangs. One that works has deadlines of its own. */
-const ANSWER_TIMEOUT_MS = 150_000;
-
-/**
- * The filters for a call that the script has left marked as refused. The buffer holds it back until the control plane
- * has checked its last piece.
- */
+/** The filters for a call that the script has left marked as refused. */
 function uploadFilters(): HttpFilter[] {
   const shown = [':method', ':path', 'content-length', HEADERS.timestamp, HEADERS.signature];
-  const verifier = processorFilter('signed-upload', shown, {
-    processing_mode: { request_body_mode: 'STREAMED', request_trailer_mode: 'SEND' },
-    message_timeout: duration(ANSWER_TIMEOUT_MS),
-    metadata_options: { receiving_namespaces: { untyped: [VERIFIED.namespace] } },
-  });
-  // Each filter has a wrapper of its own. Within one wrapper, the buffer would not hold back the headers that the
-  // verifier lets go.
-  return [
-    filterByHeader(FILTERS.signedUpload, STEP_HEADERS.refusal, verifier),
-    filterByHeader(`${FILTERS.signedUpload}-buffer`, STEP_HEADERS.refusal, bufferFilter(MOST_SIGNED_BYTES)),
-  ].map((filter) => ({ ...filter, disabled: true }));
+  const terms = { namespace: VERIFIED.namespace, mostBytes: MOST_SIGNED_BYTES };
+  return verifyingFilters('signed-upload', STEP_HEADERS.refusal, shown, terms);
 }
 
 export const signatures: Feature = {

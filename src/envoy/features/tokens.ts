@@ -44,6 +44,14 @@ export const tokens: Feature = {
         ]
       : [],
 
+  /** A trigger that asks its callers for other credentials needs no token of Fission's. */
+  route(draft, { trigger: { policies }, settings }) {
+    const isReplaced = (policies?.auth ?? policies?.apiKeys ?? policies?.webhook) !== undefined;
+    return isReplaced && settings.jwtSigningKey !== undefined
+      ? amend(draft, { filters: { [FILTERS.token]: luaSettings({ replaced: 'yes' }) } })
+      : draft;
+  },
+
   routerRoute(draft, route, { jwtSigningKey }) {
     if (jwtSigningKey === undefined || route === 'version') return draft;
     const exempt = amend(draft, { filters: { [FILTERS.token]: luaSettings({ exempt: 'yes' }) } });

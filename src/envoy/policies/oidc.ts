@@ -16,7 +16,6 @@ import { createResource, type Resource } from '../../xds/resource.js';
 import { AFTER_THE_SCHEME, challenge } from '../bearer.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
-import { luaSettings } from '../lua-filter.js';
 import { duration, extension, FROM_ADS, headerMatches, statusIs, textStruct, where } from '../values.js';
 import { hasClaim, isFor, tokenMetadata, type RequiredClaim } from './claims.js';
 import { allowOnly, rbacFilter } from './rbac.js';
@@ -151,7 +150,7 @@ export const oidc: Feature = {
   accessLogs: ({ listener, settings }) =>
     listener === 'public' && settings.providers.length > 0 ? [unknownKeyLog()] : [],
 
-  route(draft, { trigger, settings }) {
+  route(draft, { trigger }) {
     const { auth, claims } = trigger.policies ?? {};
     if (auth === undefined) return draft;
     const filters = {
@@ -162,7 +161,6 @@ export const oidc: Feature = {
       ...(claims && {
         [FILTERS.claims]: allowOnly('require-claims', { and_ids: { ids: claims.map(hasClaim) } }),
       }),
-      ...(settings.jwtSigningKey !== undefined && { [FILTERS.token]: luaSettings({ replaced: 'yes' }) }),
     };
     const metadata = claims && { [METADATA.challenge]: textStruct([['value', claimsChallenge(claims)]]) };
     return amend(draft, { filters, metadata });

@@ -31,6 +31,18 @@ const BY_HEADER = {
   action: { request_headers: { header_name: HEADERS.limitKey, descriptor_key: 'key' } },
 };
 
+type FilterNames = Record<'to' | 'limit' | 'from', string>;
+
+const AT_ONCE: FilterNames = { to: FILTERS.toLimit, limit: FILTERS.rateLimit, from: FILTERS.fromLimit };
+const AFTER_THE_BODY: FilterNames = {
+  to: `${FILTERS.toLimit}.signed`,
+  limit: `${FILTERS.rateLimit}.signed`,
+  from: `${FILTERS.fromLimit}.signed`,
+};
+
+/** A webhook meets its limit only once its signature is known to be right, so that no forger can empty the bucket. */
+const namesFor = ({ policies }: Trigger): FilterNames => (policies?.webhook ? AFTER_THE_BODY : AT_ONCE);
+
 export const limitTableName = ({ key }: Trigger): string => `limit/${key}`;
 
 /** The filter's settings for one limit. Requests without a key share its default bucket. */
@@ -72,32 +84,41 @@ export function limitTable({ trigger, limit, cors }: Limited, keys: number): Rou
     domains: ['*'],
     routes: withCors(visit, cors).map(routeOf),
     typed_per_filter_config: {
-      [FILTERS.rateLimit]: buckets(limit, keys),
-      [FILTERS.fromLimit]: luaSettings({}, SCRIPT),
+      [namesFor(trigger).limit]: buckets(limit, keys),
+      [namesFor(trigger).from]: luaSettings({}, SCRIPT),
     },
   };
   return { virtual_hosts: [host] };
 }
 
-export const rateLimit: Feature = {
-  filters({ listener }) {
-    if (listener !== 'public') return [];
-    const script = { source_codes: { [SCRIPT]: luaScript(SCRIPT) } };
-    return [
-      luaFilter(FILTERS.toLimit, script),
-      extension(FILTERS.rateLimit, LOCAL_RATE_LIMIT, { stat_prefix: STAT_PREFIX }),
-      luaFilter(FILTERS.fromLimit, script),
-    ].map((filter) => ({ ...filter, disabled: true }));
-  },
+/** What envoy/limit.lua takes for the key. */
+const keyOf = ({ by }: RateLimit): RateLimit['by'] =>
+  by?.source === 'api-key' ? { source: 'header', name: HEADERS.caller } : by;
 
-  route(draft, { trigger }) {
-    const limit = trigger.policies?.rateLimit;
-    if (!limit) return draft;
-    const filters = {
-      [FILTERS.toLimit]: luaSettings({ table: limitTableName(trigger), ...limit.by }, SCRIPT),
-      [FILTERS.rateLimit]: TURNED_ON,
-      [FILTERS.fromLimit]: TURNED_ON,
-    };
-    return amend(draft, { filters });
-  },
-};
+function limiting(names: FilterNames): Feature {
+  return {
+    filters({ listener, settings }) {
+      if (listener !== 'public' || (names === AFTER_THE_BODY && !settings.keys)) return [];
+      const script = { source_codes: { [SCRIPT]: luaScript(SCRIPT) } };
+      return [
+        luaFilter(names.to, script),
+        extension(names.limit, LOCAL_RATE_LIMIT, { stat_prefix: STAT_PREFIX }),
+        luaFilter(names.from, script),
+      ].map((filter) => ({ ...filter, disabled: true }));
+    },
+
+    route(draft, { trigger }) {
+      const limit = trigger.policies?.rateLimit;
+      if (!limit || namesFor(trigger) !== names) return draft;
+      const filters = {
+        [names.to]: luaSettings({ table: limitTableName(trigger), ...keyOf(limit) }, SCRIPT),
+        [names.limit]: TURNED_ON,
+        [names.from]: TURNED_ON,
+      };
+      return amend(draft, { filters });
+    },
+  };
+}
+
+export const rateLimit = limiting(AT_ONCE);
+export const webhookRateLimit = limiting(AFTER_THE_BODY);

@@ -3,13 +3,14 @@
  * refused.
  */
 import { REFUSALS, type PolicyRefusal } from '../../contract/policies.js';
+import { WEBHOOK_REFUSED } from '../../contract/processors.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import { REQUEST_METHOD } from '../features/cors.js';
 import type { Feature } from '../features/feature.js';
 import { counterLog } from '../features/request-counters.js';
 import { ANY_OTHER_REPLY } from '../features/responses.js';
 import { grpcStatusFor, plainReply } from '../local-replies.js';
-import { statusFrom, where } from '../values.js';
+import { setHeader, statusFrom, where } from '../values.js';
 import { TOO_LARGE } from './max-body.js';
 import { tokenRefusals, type Refusal } from './token-refusals.js';
 
@@ -25,6 +26,8 @@ const CONDITIONS: Record<PolicyRefusal, string> = {
   'allow-from': denied('allow-from'),
   auth: `(${details('jwt_authn_access_denied')} || ${denied('auth')})`,
   'require-claims': denied('require-claims'),
+  'api-keys': denied('api-keys'),
+  webhook: `(${denied('webhook')} || ${details(WEBHOOK_REFUSED)})`,
   'rate-limit': details('local_rate_limited'),
   'max-body': `response.code == 413 && (${['direct_response', 'request_payload_too_large', 'body_size_limit'].map(details).join(' || ')})`,
 };
@@ -39,6 +42,13 @@ const onTrigger = (condition: string): AccessLogFilter => where(`${ON_TRIGGER} &
 const REPLIES: Refusal[] = [
   [CONDITIONS['allow-from'], 403, '403 Forbidden: this address may not call the trigger\n'],
   ...tokenRefusals(CONDITIONS.auth, CONDITIONS['require-claims']),
+  [
+    CONDITIONS['api-keys'],
+    401,
+    '401 Unauthorized: the trigger needs a valid key in X-Api-Key\n',
+    [setHeader('www-authenticate', 'ApiKey header="X-Api-Key"')],
+  ],
+  [denied('webhook'), 401, '401 Unauthorized: the request is not signed\n'],
   [CONDITIONS['rate-limit'], 429, "429 Too Many Requests: the trigger's rate limit has been reached\n"],
   [CONDITIONS['max-body'], 413, TOO_LARGE, grpcStatusFor(413)],
 ];

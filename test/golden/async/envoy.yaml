@@ -272,6 +272,10 @@
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
+              - name: fission.caller
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - fission.to-limit as before
               - name: fission.rate-limit
                 typed_config:
@@ -282,6 +286,10 @@
               - fission.headers as before
               - fission.sticky as before
               - fission.body-limit as before
+              - name: fission.webhook-verdict
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - fission.whole-body as before
               - name: fission.capture
                 typed_config:
@@ -340,6 +348,8 @@
                 - all as before
                 - headers_to_add: all as before
                   filter: all as before
+                - all as before
+                - all as before
                 - all as before
                 - all as before
                 - all as before
@@ -601,6 +611,10 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.caller:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.to-limit:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -618,6 +632,10 @@
               config:
                 "@type": ""
             fission.body-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.webhook-verdict:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

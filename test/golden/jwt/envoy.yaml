@@ -48,6 +48,10 @@
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
+              - name: fission.caller
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - fission.to-limit as before
               - name: fission.rate-limit
                 typed_config:
@@ -58,6 +62,10 @@
               - fission.headers as before
               - fission.sticky as before
               - fission.body-limit as before
+              - name: fission.webhook-verdict
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - fission.whole-body as before
               - name: fission.capture
                 typed_config:
@@ -294,6 +302,10 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.caller:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.to-limit:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -311,6 +323,10 @@
               config:
                 "@type": ""
             fission.body-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.webhook-verdict:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

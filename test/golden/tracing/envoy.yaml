@@ -378,6 +378,10 @@
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
+              - name: fission.caller
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - fission.to-limit as before
               - name: fission.rate-limit
                 typed_config:
@@ -388,6 +392,10 @@
               - fission.headers as before
               - fission.sticky as before
               - fission.body-limit as before
+              - name: fission.webhook-verdict
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - fission.whole-body as before
               - name: fission.capture
                 typed_config:

@@ -32,7 +32,8 @@ variables:
   # CEL cannot parse the record's JSON, so a flag is found by the text of its key. A variable's key is its name.
   - name: keys
     expression: >-
-      {'--tls-secret': '"tlsSecrets":["', '--tls-service-type': '"tlsServiceType":', '--files-config-map': '"filesConfigMap":'}
+      {'--tls-secret': '"tlsSecrets":["', '--tls-service-type': '"tlsServiceType":', '--files-config-map': '"filesConfigMap":',
+      '--key-secret': '"keySecrets":["'}
   # The router's variables after the change, and before it.
   - name: envs
     expression: >-
@@ -65,4 +66,4 @@ validations:
     reason: Forbidden
     messageExpression: >-
       'This would drop flags of the swap: ' + variables.lostFlags.join(', ') + '. Give them to `fission-envoy post-render` too. ' +
-      'To drop one on purpose, give `post-render` or `swap` --env NAME-, --tls-secret=, --tls-service-type=ClusterIP or --files-config-map=.'
+      'To drop one on purpose, give `post-render` or `swap` --env NAME-, --tls-secret=, --tls-service-type=ClusterIP, --key-secret= or --files-config-map=.'

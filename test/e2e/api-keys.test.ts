@@ -1,0 +1,3 @@
+import { apiKeyCases } from '../support/api-key-cases.js';
+
+apiKeyCases(0);

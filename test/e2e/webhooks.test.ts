@@ -1,0 +1,3 @@
+import { webhookCases } from '../support/webhook-cases.js';
+
+webhookCases(0);

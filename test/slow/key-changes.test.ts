@@ -1,0 +1,227 @@
+/** Key sets in a router that runs: changes under load, restarts, long bodies, and what the commands show. */
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import http2 from 'node:http2';
+import net from 'node:net';
+import { test } from 'node:test';
+import { ASYNC, callInternal, IN_MEMORY } from '../support/async.js';
+import { steadyLoad, times } from '../support/client.js';
+import { jwtEnv } from '../support/credentials.js';
+import { owner, project } from '../support/dev-project.js';
+import { keyFolder, withKey } from '../support/keys.js';
+import { guarded } from '../support/manifests.js';
+import { freePort } from '../support/program.js';
+import { recorder } from '../support/records.js';
+import { startRouter } from '../support/router.js';
+import { statusPageOf } from '../support/status-page.js';
+import { until } from '../support/until.js';
+import { signedPost } from '../support/webhook-senders.js';
+
+const ACME = withKey('acme-secret');
+const OBJECTS = [
+  guarded('orders', { 'api-keys': 'partners' }),
+  guarded('hook', { webhook: 'github:hooks' }),
+  guarded('other', { webhook: 'github:hooks' }),
+  guarded('open', {}),
+];
+const LONGEST = 'x'.repeat(25 * 2 ** 20);
+
+async function launch(t, { env = {}, ...options } = {}) {
+  const keys = keyFolder({ hooks: { first: 'hook-secret' } });
+  keys.mount('partners', { acme: 'acme-secret' });
+  const router = await startRouter({
+    objects: OBJECTS,
+    env: { FISSION_ENVOY_KEYS_DIR: keys.folder, ...env },
+    ...options,
+  });
+  t.after(() => router.stop().then(() => keys.remove()));
+  return { router, keys };
+}
+
+test('10,000 new keys and a rotation drop no request, and change no listener or route', async (t) => {
+  const { router, keys } = await launch(t, { env: { FISSION_ENVOY_WORKERS: 2 } });
+  const hook = await signedPost('github', 'hook-secret', 'event');
+  await Promise.all([router.serves('/orders', 200, ACME), router.serves('/hook', 200, hook)]);
+  const updates = () => router.stat('listener_modified|rds\\..*\\.config_reload$');
+  const before = await updates();
+  const loads = [
+    steadyLoad(router.port, '/orders?ms=5', 2, ACME),
+    steadyLoad(router.port, '/hook?ms=5', 2, hook),
+  ];
+  for (const load of loads) t.after(load.stop);
+
+  const crowd = Object.fromEntries(times(10_000, (index) => [`caller-${index}`, `key-${index}`]));
+  keys.mount('partners', { ...crowd, acme: 'acme-secret' });
+  keys.write('hooks', { second: 'next-secret' });
+  const { json } = await router.serves('/orders', 200, withKey('key-9999'));
+  assert.equal(json.headers['x-fission-envoy-caller'], 'caller-9999');
+  await router.serves('/hook', 200, await signedPost('github', 'next-secret', 'event'));
+  keys.mount('partners', { acme: 'acme-secret' });
+  await router.serves('/orders', 401, withKey('key-9999'));
+  for (const load of loads) assert.deepEqual(Object.keys(await load.stop()), ['200']);
+  assert.ok(before > 0);
+  assert.equal(await updates(), before);
+
+  keys.remove('hooks', 'first');
+  await router.serves('/hook', 401, hook);
+  keys.remove('partners');
+  await router.serves('/orders', 503, ACME);
+  assert.equal((await router.get('/open')).status, 200);
+});
+
+test('a restart of the control plane opens and closes nothing', async (t) => {
+  const { router } = await launch(t, { separateEnvoy: true });
+  await router.serves('/orders', 200, ACME);
+  const loads = [
+    steadyLoad(router.port, '/orders?ms=5', 1, ACME),
+    steadyLoad(router.port, '/orders', 1, withKey('wrong')),
+  ];
+  for (const load of loads) t.after(load.stop);
+  await router.process.stop('SIGKILL');
+  const sent = loads[0].count();
+  await until(() => loads[0].count() > sent + 5);
+  const hooks = ['hook-secret', 'wrong'].map(async (secret) =>
+    router.get('/hook', await signedPost('github', secret, 'event')),
+  );
+  router.startControlPlane();
+  assert.deepEqual(
+    (await Promise.all(hooks)).map(({ status }) => status),
+    [200, 401],
+  );
+  router.write('more.yaml', guarded('more', {}));
+  await router.serves('/more');
+  assert.deepEqual(await Promise.all(loads.map(async (load) => Object.keys(await load.stop()))), [
+    ['200'],
+    ['401'],
+  ]);
+});
+
+test('bodies of 25 MiB arrive whole at a small heap, cold and warm, beside other requests', async (t) => {
+  const { router } = await launch(t, { env: { FISSION_ENVOY_HEAP_MIB: 192 } });
+  const options = await signedPost('github', 'hook-secret', LONGEST);
+  const chunked = { ...options, headers: { ...options.headers, 'transfer-encoding': 'chunked' } };
+  const bystander = steadyLoad(router.port, '/open?ms=5', 1);
+  t.after(bystander.stop);
+  const replies = await Promise.all([options, chunked, options].map((one) => router.get('/hook', one)));
+  const digest = createHash('sha256').update(LONGEST).digest('hex');
+  for (const { json, text, error } of replies) assert.equal(json?.bodySha256, digest, error ?? text);
+  assert.equal((await router.get('/hook', { ...options, body: `${LONGEST.slice(1)}y` })).status, 401);
+  assert.equal((await router.get('/hook', { ...chunked, body: `${LONGEST}x` })).status, 413);
+  assert.deepEqual(Object.keys(await bystander.stop()), ['200']);
+  assert.equal(router.executor.podsOf('hook').flatMap(({ requests }) => requests).length, 3);
+});
+
+test("stalled bodies get 408, and keep out neither another trigger's nor their own trigger's short ones", async (t) => {
+  const { router } = await launch(t, { env: { FISSION_ENVOY_UNVERIFIED_BYTES: 64 * 2 ** 20 } });
+  const answers = [];
+  for (const socket of times(20, () => net.connect(router.port, '127.0.0.1'))) {
+    t.after(() => socket.destroy());
+    socket.on('error', () => {}).on('data', (bytes) => answers.push(String(bytes)));
+    const signature = `X-Hub-Signature-256: sha256=${'0'.repeat(64)}`;
+    socket.write(`POST /hook HTTP/1.1\r\nHost: a\r\n${signature}\r\nContent-Length: 20000000\r\n\r\nx`);
+  }
+  await until(async () => (await router.stat('^http\\.public\\.downstream_rq_active$')) === 20);
+  const replies = [
+    await router.get('/other', await signedPost('github', 'hook-secret', 'x'.repeat(2 ** 20))),
+    await router.get('/hook', await signedPost('github', 'hook-secret', 'event')),
+  ];
+  assert.deepEqual([...replies.map(({ status }) => status), answers.length], [200, 200, 0]);
+  assert.match(await until(() => answers[0]), /^HTTP\/1.1 408.*stalled/s);
+});
+
+test('over HTTP/2 a body is checked whether or not it has a length, and trailers are refused', async (t) => {
+  const { router } = await launch(t);
+  const session = http2.connect(`http://127.0.0.1:${router.port}`);
+  t.after(() => session.destroy());
+  const { headers } = await signedPost('github', 'hook-secret', 'event');
+  const post = async (method, body, waitForTrailers = false) => {
+    const options = { endStream: false, waitForTrailers };
+    const stream = session.request({ ':method': method, ':path': '/hook', ...headers }, options);
+    stream.on('wantTrailers', () => stream.sendTrailers({ a: 'b' })).end(body);
+    return (await once(stream.resume(), 'response'))[0][':status'];
+  };
+  const statuses = [
+    post('POST', 'event'),
+    post('POST', 'forged'),
+    post('GET', 'forged'),
+    post('POST', 'forged', true),
+  ];
+  assert.deepEqual(await Promise.all(statuses), [200, 401, 401, 401]);
+});
+
+test("a key takes the place of Fission's JWT on its own trigger alone, and no dead letter holds it", async (t) => {
+  const { router } = await launch(t, { env: { ...jwtEnv(), ...IN_MEMORY } });
+  const hook = await signedPost('github', 'hook-secret', 'event');
+  const calls = [
+    ['/orders', ACME],
+    ['/hook', hook],
+    ['/orders', {}],
+    ['/hook', {}],
+    ['/open', ACME],
+  ];
+  const replies = await Promise.all(calls.map(([path, options]) => router.get(path, options)));
+  assert.deepEqual(
+    replies.map(({ status }) => status),
+    [200, 200, 401, 401, 401],
+  );
+
+  const { json } = await router.get('/orders?status=400', {
+    method: 'POST',
+    ...withKey('acme-secret', ASYNC),
+  });
+  const letter = await until(async () => {
+    const { status, text } = await callInternal(
+      router,
+      `/v1/async/dlq/show?id=${encodeURIComponent(json.invocationId)}`,
+    );
+    return status === 200 && text;
+  });
+  assert.match(letter, /acme/);
+  assert.doesNotMatch(letter, /acme-secret|api-key/i);
+});
+
+test('dev and the commands take key sets from Secrets, and show no key', async (t) => {
+  const secret = (name, stringData) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData });
+  const app = project(
+    owner((undo) => t.after(undo)),
+    {
+      'specs/objects.yaml': [...OBJECTS, recorder('orders')],
+      'specs/keys.yaml': [secret('partners', { acme: 'acme-secret\n', a: 'twin-secret', b: 'twin-secret' })],
+    },
+  );
+  const shown = [];
+  const run = async (...args) => {
+    const { stdout, stderr } = await app.run(args, env);
+    shown.push(stdout, stderr);
+    return stdout;
+  };
+  const env = { FISSION_ENVOY_STATUS_ADDR: String(await freePort()) };
+  const found = await run('check');
+  assert.match(found, /default\/hook: InvalidPolicy: there is no key set named "hooks"/);
+  assert.match(found, /warning: in the key set "partners", the files "a" and "b" hold the same key/);
+  assert.doesNotMatch(found, /default\/orders: InvalidPolicy/);
+  assert.match(await run('explain', 'GET', '/orders'), /api-keys: partners/);
+  assert.match(await run('translate'), /fission\.api-key/);
+
+  const dev = await app.dev(['--echo'], {
+    ...env,
+    DISPLAY_ACCESS_LOG: 'true',
+    FISSION_ENVOY_LOG_LEVEL: 'debug',
+  });
+  assert.match((await dev.get('/orders', ACME)).text, /x-fission-envoy-caller":\W*acme"/i);
+  assert.equal((await dev.get('/orders', withKey('twin-secret'))).status, 401);
+  assert.match(await run('status'), /default\/hook is closed: there is no key set named "hooks"/);
+  const page = await statusPageOf(dev.program);
+  const { id } = await until(async () => (await page.api('records')).items[0]);
+  await run('records', 'show', id);
+  const problems = (await page.get('/api/problems')).text;
+  assert.match(problems, /hold the same key/);
+
+  app.write('specs/hooks.yaml', [secret('hooks', { github: 'hook-secret' })]);
+  const hook = await signedPost('github', 'hook-secret', 'event');
+  await until(async () => (await dev.get('/hook', hook)).status === 200);
+  await until(() => dev.program.stdout.includes('"reason":"api-keys"'));
+  shown.push(problems, (await page.get('/api/triggers')).text, dev.program.stdout, dev.program.stderr);
+  assert.doesNotMatch(shown.join(), /(acme|twin|hook)-secret/);
+});
