@@ -195,7 +195,7 @@ local function hold(handle, headers, pool, is_queued)
   local own = pool.misses + (is_socket and count_sockets(handle, pool) or 0)
   pool.misses = pool.misses + 1
   if headroom.to_wait(own, (is_queued or is_socket) and 0 or pool.misses_before, held) then
-    return is_socket and not headroom.to_fill(held) and SURPLUS_MISS or miss_for(headers)
+    return is_socket and not headroom.to_fill(own, held) and SURPLUS_MISS or miss_for(headers)
   end
 end
 

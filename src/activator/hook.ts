@@ -18,17 +18,23 @@ import type { Arrival, FailedAttempt, Grant, Refusal } from './held-request.js';
 
 const MOST_CALLER_HEADER_BYTES = 2048;
 
+/** What ends the stream of each handshake that a pod has yet to answer, by its retry id. */
+const handshakes = new Map<string, () => void>();
+
 /**
  * The ext_proc service that Envoy calls on a miss. It sees a request's headers, never its body. The stream
  * stays open after the answer, because its end is how the activator learns that the request is over. The stream
- * of a WebSocket handshake ends earlier, when the pod answers the handshake. A request is taken once `ready` has settled.
+ * of a WebSocket handshake ends earlier, when Envoy tells on a second stream that the pod has answered. A request is taken
+ * once `ready` has settled.
  */
 export function serveHook(stream: ProcessingStream, activator: Activator, ready: Promise<unknown>): void {
   let open = true;
   let leave: (() => void) | undefined;
+  let handshake = '';
   const close = (): void => {
     if (!open) return;
     open = false;
+    handshakes.delete(handshake);
     leave?.();
     stream.end();
   };
@@ -36,7 +42,10 @@ export function serveHook(stream: ProcessingStream, activator: Activator, ready:
     if (!open) return;
     const since = performance.now();
     leave = activator.arrive(arrival, {
-      grant: (grant, retryId) => stream.write(granting(grant, retryId, performance.now() - since)),
+      grant(grant, retryId) {
+        if (grant.to === 'sockets') handshakes.set((handshake = retryId), close);
+        stream.write(granting(grant, retryId, performance.now() - since));
+      },
       refuse: (refusal) => stream.write(refusing(refusal, performance.now() - since)),
     });
   };
@@ -44,6 +53,8 @@ export function serveHook(stream: ProcessingStream, activator: Activator, ready:
   stream.on('data', (request: ProcessingRequest) => {
     const headers = request.request_headers && headersOf(request.request_headers);
     if (!headers) {
+      const notes = request.metadata_context?.filter_metadata[METADATA.hook];
+      handshakes.get(notes?.fields.retry_id?.stringValue ?? '')?.();
       close();
     } else if (headers.get(HEADERS.failure) === ('reset' satisfies AttemptFailure)) {
       // The request must not be sent again. Envoy answers it with an error as soon as the stream ends.
@@ -106,8 +117,6 @@ function granting(grant: Grant, retryId: string, heldMs: number): ProcessingResp
   return {
     request_headers: { response: { header_mutation: settingHeaders(headers), clear_route_cache: true } },
     dynamic_metadata: { fields: { [METADATA.hook]: { structValue: { fields } } } },
-    // Envoy then sends the handshake's response headers too. They end the stream, which frees the capacity.
-    ...(handshakeMs && { mode_override: { response_header_mode: 'SEND' } }),
   };
 }
 

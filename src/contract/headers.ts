@@ -37,7 +37,7 @@ export const HEADERS = {
   failure: `${PRIVATE_PREFIX}failure`,
   failedCluster: `${PRIVATE_PREFIX}failed-cluster`,
   failedHosts: `${PRIVATE_PREFIX}failed-hosts`,
-  /** After a failed attempt at a function that streams: its idle timeout, for the error to name. */
+  /** In the holding listener, for a function that streams: its idle timeout, for the error to name. */
   idleTimeout: `${PRIVATE_PREFIX}idle-timeout`,
   /** On a local reply: the reason for an error, and its message as a JSON string. */
   error: `${PRIVATE_PREFIX}error`,
@@ -111,9 +111,8 @@ export const STEP_HEADERS = {
  * - `repeatable`: the pod closed the connection without a word, and the request is safe to send again.
  * - `reset`: the same, for any other request.
  * - `malformed`: the pod's reply could not be read.
- * - `timeout` and `idle`: `functionTimeout` has passed, or the idle timeout of a function that streams.
  */
-export type AttemptFailure = 'unsent' | 'refused' | 'repeatable' | 'reset' | 'malformed' | 'timeout' | 'idle';
+export type AttemptFailure = 'unsent' | 'refused' | 'repeatable' | 'reset' | 'malformed' | 'timeout';
 
 /** Passed on to the executor, so that a cold start shows in the caller's logs and trace. */
 export const CALLER_HEADERS: readonly string[] = [

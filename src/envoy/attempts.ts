@@ -53,7 +53,6 @@ const IS_REPEATABLE = `request.size == 0 && !('upgrade' in request.headers) && (
 export const IS_TIMEOUT_RETRY = 'x-envoy-is-timeout-retry';
 
 const CAUSES: [condition: string, failure: AttemptFailure][] = [
-  [`request.headers['${IS_TIMEOUT_RETRY}'] == 'true'`, 'idle'],
   [`${number(SCRATCH.sent)} == 0`, 'unsent'],
   [`${ofCluster('protocol')} == 'h2c'`, 'refused'],
   [`${number(SCRATCH.elapsed)} - ${number(SCRATCH.held)} >= int(${ofCluster('timeout_ms')})`, 'timeout'],
@@ -62,11 +61,20 @@ const CAUSES: [condition: string, failure: AttemptFailure][] = [
 ];
 
 const RETRY_ID = `%DYNAMIC_METADATA(${METADATA.hook}:retry_id)%`;
+const IDLE_TIMEOUT = `%METADATA(ROUTE:${TIMER_METADATA}:stream_idle)%`;
 
-/** An upstream filter of `miss`. It gives a request the id by which the hook recognises it if it misses again. */
+/**
+ * An upstream filter of `miss`, which there takes the place of `attemptFilter`. It gives a request the id by which the hook
+ * recognises it if it misses again.
+ */
 export function retryIdFilter(): HttpFilter {
   return extension('fission.retry-id', 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {
-    mutations: { request_mutations: [{ append: setHeader(HEADERS.retryId, RETRY_ID) }] },
+    mutations: {
+      request_mutations: [
+        { append: setHeader(HEADERS.retryId, RETRY_ID) },
+        { append: setHeader(HEADERS.idleTimeout, IDLE_TIMEOUT) },
+      ],
+    },
   });
 }
 
@@ -105,7 +113,7 @@ function failureHeaders(): TypedExtensionConfig {
     // An attempt that got as far as sending has rewritten the host to its backend's.
     [HEADERS.failedHosts]: '%REQ(:authority)%',
     [HEADERS.retryId]: RETRY_ID,
-    [HEADERS.idleTimeout]: `%METADATA(ROUTE:${TIMER_METADATA}:stream_idle)%`,
+    [HEADERS.idleTimeout]: IDLE_TIMEOUT,
   });
   return extension('fission.failure', 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {
     mutations: {

@@ -8,6 +8,7 @@ import type { HttpFilter } from '../generated/envoy/extensions/filters/network/h
 import { pack } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { ADMITTING, admittingTable } from './admission.js';
+import { IS_TIMEOUT_RETRY } from './attempts.js';
 import { FAILURE_REPORT, HOLD_REPORT } from './features/access-log.js';
 import { distrustFilter, holdingErrors, holdingFailures, namedError } from './features/errors.js';
 import { SHED_WHILE_WAITING } from './features/shedding.js';
@@ -24,7 +25,7 @@ import { localReplies } from './local-replies.js';
 import { streamBytes } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
 import { malformedReplyLog } from './parse-failure-log.js';
-import { controlPlaneService } from './processors.js';
+import { controlPlaneService, filterByHeader, processorFilter } from './processors.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, extension, headerIs } from './values.js';
 
@@ -63,8 +64,7 @@ function hookFilter(): HttpFilter {
       response_header_mode: 'SKIP',
       response_trailer_mode: 'SEND',
     },
-    // For a WebSocket, the hook asks for the handshake's response headers, and sets the timeout for them.
-    allow_mode_override: true,
+    // For a WebSocket, the hook sets the timeout of the handshake.
     mutation_rules: { allow_envoy: { value: true } },
     message_timeout: duration(LONGEST_HOLD_MS),
     // If the control plane dies, a running request must go on. A waiting one has no grant, and so meets the route that
@@ -74,6 +74,20 @@ function hookFilter(): HttpFilter {
     request_attributes: [NODE_ATTRIBUTE],
     metadata_options: { receiving_namespaces: { untyped: [METADATA.hook] } },
   });
+}
+
+/**
+ * Tells the hook that a WebSocket's handshake has been answered. It does not wait for the hook, since Envoy would discard
+ * the answer if the pod closed its connection meanwhile.
+ */
+function handshakeFilter(): HttpFilter {
+  const observer = processorFilter('hook', [':status'], {
+    observability_mode: true,
+    processing_mode: { request_header_mode: 'SKIP', response_header_mode: 'SEND' },
+    failure_mode_allow: true,
+    metadata_options: { forwarding_namespaces: { untyped: [METADATA.hook] } },
+  });
+  return filterByHeader('fission.handshake', 'upgrade', observer);
 }
 
 /**
@@ -99,8 +113,16 @@ function failureRoute(failure: AttemptFailure, reason: ErrorReason, message: str
 
 function holdingResource(name: string, isForUploads: boolean, settings: DataPlaneSettings): Resource {
   const routes: Route[] = [
+    // The outer listener has given up on the request, which may have been in this one before. It must not run again.
+    {
+      ...failureRoute(
+        'timeout',
+        'stream_idle',
+        'the function sent nothing within its streaming idle timeout',
+      ),
+      match: { prefix: '', headers: [headerIs(IS_TIMEOUT_RETRY, 'true')] },
+    },
     failureRoute('timeout', 'function_timeout', 'the function did not answer within its functionTimeout'),
-    failureRoute('idle', 'stream_idle', 'the function sent nothing within its streaming idle timeout'),
     failureRoute('reset', 'function_error', 'the function closed the connection'),
     failureRoute('malformed', 'function_error', "the function's reply is not valid HTTP"),
     {
@@ -145,7 +167,12 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
       ),
       access_log: [malformedReplyLog(), holdingFailures()],
       local_reply_config: localReplies(settings.memory, [SHED_WHILE_WAITING, ...holdingErrors(settings)]),
-      http_filters: [hookFilter(), distrustFilter(), routerFilter(tracingUpstreamFilters(settings.tracing))],
+      http_filters: [
+        hookFilter(),
+        handshakeFilter(),
+        distrustFilter(),
+        routerFilter(tracingUpstreamFilters(settings.tracing)),
+      ],
     },
   );
   return createResource('listener', name, {

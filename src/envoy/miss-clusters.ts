@@ -48,7 +48,7 @@ export function missClusterResources(memory: MemoryBudget): Resource[] {
     },
   };
   // Envoy knows what a request buffers, and so can reset it under overload, only if it passes through HTTP/2. Other
-  // requests avoid that, since a slow client would lose the last bytes from a pod that closes its connection.
+  // requests avoid that, since the last bytes from a pod that closes its connection are then lost if they fill a buffer.
   const overHttp2 = { explicit_http_config: { http2_protocol_options } };
   return [
     missResource(MISS_CLUSTER, HOLDING_LISTENER, memory, asItCame),

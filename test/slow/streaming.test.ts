@@ -22,6 +22,8 @@ const router = await startRouter({
     endless: { streaming: { maxDurationSeconds: 2 } },
     unborn: { streaming: { idleTimeoutSeconds: 1 } },
     silent: { requestsPerPod: 9, streaming: { idleTimeoutSeconds: 1 } },
+    'silent-once': { onceOnly: true, streaming: { idleTimeoutSeconds: 2 } },
+    curt: {},
     patient: {},
     socket: { functionTimeout: 1 },
     'quiet-socket': { streaming: { idleTimeoutSeconds: 1 } },
@@ -122,6 +124,25 @@ describe('a stream', { concurrency: true, timeout: 60_000 }, () => {
       .podsOf('silent')
       .flatMap(({ requests }) => requests.map(({ path }) => path));
     assert.deepEqual(paths, ['/', '/?hold', '/?hold', '/?hold']);
+  });
+
+  test('that falls idle after it has waited for its pod is not sent again', async () => {
+    const { json } = await router.get('/silent-once?hold', { method: 'POST', body: 'once' });
+    assert.equal(json.reason, 'stream_idle');
+    assert.equal(router.executor.podsOf('silent-once').flatMap(({ requests }) => requests).length, 1);
+  });
+
+  test('of WebSocket messages arrives though its pod closes right after the handshake', async () => {
+    router.executor.beforeReply.set('curt', (pod) =>
+      pod.sockets.on('connection', (socket, request) => {
+        socket.close(4401);
+        request.socket.end();
+      }),
+    );
+    for (let round = 0; round < 20; round++) {
+      const [code] = await once(new WebSocket(`ws://127.0.0.1:${router.port}/curt`), 'close');
+      assert.equal(code, 4401);
+    }
   });
 
   test('from a pod that speaks HTTP/2 has the idle timeout too', async (t) => {

@@ -112,11 +112,17 @@ function jsonFormat(reason: string, { component }: ErrorKind, { debug }: DataPla
   return `{"component":"${component}","reason":"${reason}","requestId":"${requestId}","traceId":"${traceId}"${debug ? message : ''}}`;
 }
 
+const ofRoute = (key: string): string => `xds.route_metadata.filter_metadata['${TIMER_METADATA}'].${key}`;
+
+/** CEL for the limits that errors name. The holding listener's routes know no function, so there a header has the limit. */
+const LIMITS: Record<string, string | undefined> = {
+  stream_idle: `'${HEADERS.idleTimeout}' in request.headers ? ${ofRequest(HEADERS.idleTimeout)} : ${ofRoute('stream_idle')}`,
+  stream_max_duration: ofRoute('stream_max_duration'),
+};
+
 function textFormat(reason: string, { text }: ErrorKind): string {
-  // The holding listener's routes know no function, so there the request brings the limit along.
-  const limit = cel(`'${HEADERS.idleTimeout}' in request.headers ? ${ofRequest(HEADERS.idleTimeout)}
-    : xds.route_metadata.filter_metadata['${TIMER_METADATA}'].${reason}`);
-  return (text ?? 'error sending request to function') + (reason.startsWith('stream_') ? ` (${limit})` : '');
+  const limit = LIMITS[reason];
+  return (text ?? 'error sending request to function') + (limit ? ` (${cel(limit)})` : '');
 }
 
 function reply(

@@ -10,7 +10,7 @@ import { streamBytes } from '../memory.js';
 import { bufferFilter, compositeFilter, onRoute, running } from '../processors.js';
 import type { DataPlaneSettings } from '../settings.js';
 import { duration, hasHeader, lacksHeader, lengthFrom, textStruct } from '../values.js';
-import type { Feature } from './feature.js';
+import type { Feature, ListenerContext } from './feature.js';
 
 /** A call has been idle for too long when its function has sent nothing for this long. */
 export function idleMsOf({ streaming }: FissionFunction, settings: DataPlaneSettings): number | undefined {
@@ -27,7 +27,11 @@ export function timersOf(fn: FissionFunction, settings: DataPlaneSettings): stri
  * The attempt's does not, but it starts only once the whole request has come. So a body that fits the buffer is read first,
  * under the stream's timer, and the call then has the attempt's. Any other body keeps the stream's timer.
  */
-export function withTimers(draft: Draft, timers: string, { memory }: DataPlaneSettings): Draft[] {
+export function withTimers(
+  draft: Draft,
+  timers: string,
+  { listener, settings: { memory, signatures } }: ListenerContext,
+): Draft[] {
   const [idleMs = 0, maxMs = 0] = timers.split('/').map(Number);
   const texts = {
     // envoy/respond.lua reads this one.
@@ -57,6 +61,8 @@ export function withTimers(draft: Draft, timers: string, { memory }: DataPlaneSe
   });
   // A WebSocket has no idle timer, however quiet it is.
   const socket = amend(timed, { when: [hasHeader('upgrade')], action: { idle_timeout: duration(0) } });
+  // On the internal listener only the check of a signature reads a body first.
+  if (listener === 'internal') return signatures ? [socket, whole, timed] : [socket, timed];
   return [socket, whole, reading, timed];
 }
 
@@ -67,7 +73,10 @@ export const streaming: Feature = {
   route(draft, { fn, settings }) {
     const timers = timersOf(fn, settings);
     if (!timers) return draft;
-    return withTimers(amend(draft, { headers: { [STEP_HEADERS.timers]: timers } }), timers, settings);
+    return withTimers(amend(draft, { headers: { [STEP_HEADERS.timers]: timers } }), timers, {
+      listener: 'public',
+      settings,
+    });
   },
 
   listing: ({ fn }, settings) => ({ timers: timersOf(fn, settings) }),

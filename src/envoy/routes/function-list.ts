@@ -72,7 +72,10 @@ export function functionsResource(timers: Iterable<string>, settings: DataPlaneS
   const streams = [...timers]
     .sort()
     .flatMap((some) =>
-      withTimers(amend(call, { when: [headerIs(STEP_HEADERS.timers, some)] }), some, settings),
+      withTimers(amend(call, { when: [headerIs(STEP_HEADERS.timers, some)] }), some, {
+        listener: 'internal',
+        settings,
+      }),
     );
   const leading = FEATURES.flatMap(
     (feature) => feature.leadingRoutes?.({ listener: 'internal', settings }) ?? [],

@@ -14,6 +14,11 @@
                       key: x-fission-envoy-retry-id
                       value: "%DYNAMIC_METADATA(fission:retry_id)%"
                     append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - append:
+                    header:
+                      key: x-fission-envoy-idle-timeout
+                      value: "%METADATA(ROUTE:fission.respond:stream_idle)%"
+                    append_action: OVERWRITE_IF_EXISTS_OR_ADD
         - name: envoy.filters.http.upstream_codec
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
@@ -182,11 +187,55 @@
                         - exact: ot-tracer-traceid
                         - exact: ot-tracer-spanid
                         - exact: ot-tracer-sampled
-                  allow_mode_override: true
                   metadata_options:
                     receiving_namespaces:
                       untyped:
                         - fission
+              - name: fission.handshake
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.handshake
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            single_predicate:
+                              input:
+                                name: upgrade
+                                typed_config:
+                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: upgrade
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: .*
+                          on_match:
+                            action:
+                              name: run
+                              typed_config:
+                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                typed_config:
+                                  name: fission.hook
+                                  typed_config:
+                                    "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+                                    grpc_service: all as before
+                                    failure_mode_allow: true
+                                    processing_mode:
+                                      request_header_mode: SKIP
+                                      response_header_mode: SEND
+                                    forward_rules:
+                                      allowed_headers:
+                                        patterns:
+                                          - exact: :status
+                                    metadata_options:
+                                      forwarding_namespaces:
+                                        untyped:
+                                          - fission
+                                    observability_mode: true
+                                    emit_client_span: false
               - name: fission.distrust
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -252,7 +301,7 @@
                                               - append:
                                                   header:
                                                     key: x-fission-envoy-failure
-                                                    value: "%CEL(request.headers['x-envoy-is-timeout-retry'] == 'true' ? 'idle' : int(request.headers['x-fission-envoy-failure-sent']) == 0 ? 'unsent' : xds.cluster_metadata.filter_metadata.fission.protocol == 'h2c' ? 'refused' : int(request.headers['x-fission-envoy-failure-elapsed']) - int(request.headers['x-fission-envoy-failure-held']) >= int(xds.cluster_metadata.filter_metadata.fission.timeout_ms) ? 'timeout' : int(request.headers['x-fission-envoy-failure-received']) > 0 ? 'malformed' : request.size == 0 && !('upgrade' in request.headers) && ( request.method in ['GET', 'HEAD', 'OPTIONS', 'TRACE'] || 'idempotency-key' in request.headers || 'x-idempotency-key' in request.headers) ? 'repeatable' : 'reset')%"
+                                                    value: "%CEL(int(request.headers['x-fission-envoy-failure-sent']) == 0 ? 'unsent' : xds.cluster_metadata.filter_metadata.fission.protocol == 'h2c' ? 'refused' : int(request.headers['x-fission-envoy-failure-elapsed']) - int(request.headers['x-fission-envoy-failure-held']) >= int(xds.cluster_metadata.filter_metadata.fission.timeout_ms) ? 'timeout' : int(request.headers['x-fission-envoy-failure-received']) > 0 ? 'malformed' : request.size == 0 && !('upgrade' in request.headers) && ( request.method in ['GET', 'HEAD', 'OPTIONS', 'TRACE'] || 'idempotency-key' in request.headers || 'x-idempotency-key' in request.headers) ? 'repeatable' : 'reset')%"
                                                   append_action: OVERWRITE_IF_EXISTS_OR_ADD
                                               - append:
                                                   header:
@@ -359,6 +408,31 @@
                       response_headers_to_add:
                         - header:
                             key: x-fission-envoy-error
+                            value: stream_idle
+                          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                        - header:
+                            key: x-fission-envoy-message
+                            value: '"the function sent nothing within its streaming idle timeout"'
+                          append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                        - header:
+                            key: x-fission-envoy-held
+                            value: 0 %REQ(x-fission-envoy-failed-hosts)%
+                          append_action: APPEND_IF_EXISTS_OR_ADD
+                      match:
+                        headers:
+                          - name: x-envoy-is-timeout-retry
+                            string_match:
+                              exact: "true"
+                        prefix: ""
+                      direct_response:
+                        status: 502
+                    - typed_per_filter_config:
+                        fission.hook:
+                          "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+                          disabled: true
+                      response_headers_to_add:
+                        - header:
+                            key: x-fission-envoy-error
                             value: function_timeout
                           append_action: OVERWRITE_IF_EXISTS_OR_ADD
                         - header:
@@ -374,31 +448,6 @@
                           - name: x-fission-envoy-failure
                             string_match:
                               exact: timeout
-                        prefix: ""
-                      direct_response:
-                        status: 502
-                    - typed_per_filter_config:
-                        fission.hook:
-                          "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-                          disabled: true
-                      response_headers_to_add:
-                        - header:
-                            key: x-fission-envoy-error
-                            value: stream_idle
-                          append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                        - header:
-                            key: x-fission-envoy-message
-                            value: '"the function sent nothing within its streaming idle timeout"'
-                          append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                        - header:
-                            key: x-fission-envoy-held
-                            value: 0 %REQ(x-fission-envoy-failed-hosts)%
-                          append_action: APPEND_IF_EXISTS_OR_ADD
-                      match:
-                        headers:
-                          - name: x-fission-envoy-failure
-                            string_match:
-                              exact: idle
                         prefix: ""
                       direct_response:
                         status: 502

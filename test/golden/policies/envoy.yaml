@@ -243,17 +243,7 @@
               xds_matcher:
                 matcher_list:
                   matchers:
-                    - predicate:
-                        single_predicate:
-                          input:
-                            name: upgrade
-                            typed_config:
-                              "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                              header_name: upgrade
-                          value_match:
-                            safe_regex:
-                              google_re2: {}
-                              regex: .*
+                    - predicate: all as before
                       on_match:
                         action:
                           name: skip

@@ -30,89 +30,6 @@
                 stream_idle: 30s
                 stream_max_duration: 10m0s
         - name: function
-          typed_per_filter_config:
-            fission.whole-body:
-              "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute
-              xds_matcher:
-                on_no_match:
-                  action:
-                    name: run
-                    typed_config:
-                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                      typed_config:
-                        name: envoy.filters.http.buffer
-                        typed_config:
-                          "@type": type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
-                          max_request_bytes: 1048576
-          response_headers_to_remove:
-            - x-fission-route-miss
-          match:
-            headers:
-              - name: x-fission-envoy-timers
-                string_match:
-                  exact: 30000/600000
-              - name: x-fission-envoy-chunked
-                present_match: false
-              - name: content-length
-                range_match:
-                  start: "1048576"
-                  end: "9007199254740992"
-                invert_match: true
-                treat_missing_header_as_empty: true
-              - name: x-fission-envoy-pool
-                present_match: true
-            prefix: ""
-          route:
-            auto_host_rewrite: true
-            timeout: 0s
-            retry_policy:
-              retry_on: reset
-              num_retries: 1
-              retry_back_off:
-                base_interval: 0.001s
-              per_try_idle_timeout: 30s
-            idle_timeout: 0s
-            max_stream_duration:
-              max_stream_duration: 600s
-            cluster_specifier_plugin: admit
-          metadata:
-            filter_metadata:
-              fission.respond:
-                streams: yes
-                stream_idle: 30s
-                stream_max_duration: 10m0s
-        - name: function
-          typed_per_filter_config: all as before
-          response_headers_to_remove:
-            - x-fission-route-miss
-          match:
-            headers:
-              - name: x-fission-envoy-timers
-                string_match:
-                  exact: 30000/600000
-              - name: x-fission-envoy-chunked
-                present_match: false
-              - name: content-length
-                range_match:
-                  start: "1048576"
-                  end: "9007199254740992"
-                invert_match: true
-                treat_missing_header_as_empty: true
-            prefix: ""
-          route:
-            auto_host_rewrite: true
-            timeout: 0s
-            idle_timeout: 30s
-            max_stream_duration:
-              max_stream_duration: 600s
-            cluster_specifier_plugin: admit
-          metadata:
-            filter_metadata:
-              fission.respond:
-                streams: yes
-                stream_idle: 30s
-                stream_max_duration: 10m0s
-        - name: function
           response_headers_to_remove:
             - x-fission-route-miss
           match:
@@ -291,7 +208,19 @@
         - name: default/hello
           typed_per_filter_config:
             fission.headers: all as before
-            fission.whole-body: all as before
+            fission.whole-body:
+              "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcherPerRoute
+              xds_matcher:
+                on_no_match:
+                  action:
+                    name: run
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                      typed_config:
+                        name: envoy.filters.http.buffer
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                          max_request_bytes: 1048576
           match:
             headers:
               - name: :method

@@ -26,6 +26,7 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.hook as before
+              - fission.handshake as before
               - fission.distrust as before
               - name: envoy.filters.http.router
                 typed_config:
