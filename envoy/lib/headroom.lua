@@ -67,7 +67,7 @@ function headroom.to_go_on(running, held)
   return running == 0 or held < FEW or free_bytes() > -settings.reserve_bytes
 end
 
--- Whether a function with this many WebSockets of its `own` may have one more that cannot be shed. It may if it has few,
+-- Whether a function that has its `own` WebSockets may have one more that cannot be shed. It may if it has few,
 -- or if all that are `held` would still fit though none of their clients read any more.
 function headroom.to_fill(own, held)
   return own < FEW or held * settings.full_socket_bytes < free_bytes() + settings.reserve_bytes
