@@ -26,11 +26,6 @@ export class LeasedPool extends Pool {
   readonly records = new LeasedRecords();
   private readonly slots = this.records.slots;
 
-  /** A listed pod is of no use without a slot. */
-  list(): void {
-    this.advance();
-  }
-
   protected override perform(action: Action): void {
     if (action.type === 'grant' && action.slot) this.use(action.slot, action.waiter);
     else if (action.type === 'release') this.release(action.slot);

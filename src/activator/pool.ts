@@ -71,12 +71,6 @@ export abstract class Pool {
     return this.onLatePod !== undefined;
   }
 
-  /** Whether nothing is left of it, here or in Envoy. */
-  get isFinished(): boolean {
-    const { backends, calls, clusters, queue } = this;
-    return queue.size + calls.pending + backends.byAddress.size + clusters.all.length === 0;
-  }
-
   view(): PodView[] {
     return this.backends.all.map((backend) => ({
       address: backend.executorAddress,
@@ -108,8 +102,11 @@ export abstract class Pool {
     this.advance();
   }
 
-  /** Takes the ready pods that slices list, and plans again. */
-  abstract list(ready?: HostPort[]): void;
+  /** Takes the ready pods that slices list. They are of no use to a leased pool, which needs a slot for each. */
+  list(ready: HostPort[] = []): void {
+    if (this.records.admission !== 'leased') this.backends.list(ready);
+    this.advance();
+  }
 
   /** The caller must call `advance`, once the request is back in the queue. */
   noteFailure(failed: FailedAttempt): void {

@@ -84,13 +84,16 @@ export class Pools {
     for (const pool of this.byName.values()) pool.advance();
   }
 
+  /** Forgets the pools of which nothing is left, here or in Envoy. */
   sweep(): void {
     for (const pool of this.byName.values()) {
       const key = poolKeyOf(pool.fn);
       const isCurrent = this.current.get(key) === pool;
       // A shared pool without pods is kept while it has a slice, so that it knows its Service when a pod is listed.
       const awaitsSlice = isCurrent && pool.fn.executorType !== 'poolmgr' && this.listings.of(pool.fn);
-      if (awaitsSlice || !pool.isFinished) continue;
+      const { backends, calls, clusters, queue } = pool;
+      if (awaitsSlice || queue.size + calls.pending + backends.byAddress.size + clusters.all.length > 0)
+        continue;
       this.byName.delete(pool.name);
       if (isCurrent) this.current.delete(key);
     }

@@ -2,7 +2,6 @@ import { isIP } from 'node:net';
 import { queueSentinel } from '../../contract/clusters.js';
 import type { AddressCall, Lease } from '../../fission/executor.js';
 import { backOffMs } from '../../lib/back-off.js';
-import type { HostPort } from '../../lib/host-port.js';
 import type { LoadReport } from '../../xds/load-report.js';
 import type { Backend } from '../backend.js';
 import { showsUse } from '../cluster.js';
@@ -39,11 +38,6 @@ export class CountedPool extends Pool {
   private isSentinelUp = false;
   /** A request that comes before this time may have been sent to the hook by the sentinel, though a pod had capacity. */
   private divertsUntil = -Infinity;
-
-  override list(ready: HostPort[] = []): void {
-    this.backends.list(ready);
-    this.advance();
-  }
 
   override planNow(event?: PoolEvent): void {
     const { records } = this;
