@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import net from 'node:net';
 import { test } from 'node:test';
+import { FEED_RATES } from '../../src/contract/limits.js';
 import { steadyLoad, times } from '../support/client.js';
 import { fn, served, STRICT, trigger } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
@@ -75,11 +76,11 @@ async function churn(router, first, count) {
   assert.deepEqual(outcomes.flatMap(Object.keys), ['200', '200', '200'], JSON.stringify(outcomes));
 }
 
-/** The status page keeps the last 1,000 requests. If that list filled later, it would look like a leak. */
+/** The status page keeps a number of the last requests. If that list filled later, it would look like a leak. */
 function fillRecentRequests(router) {
   const page = () => router.process.logs.find(({ msg }) => msg === 'ready').status;
   const recent = async () => (await (await fetch(`${page()}api/requests?watch`)).json()).items;
-  return until(async () => (await recent()).length === 1000, { ...PATIENTLY, pauseMs: 1000 });
+  return until(async () => (await recent()).length === FEED_RATES.filtered, { ...PATIENTLY, pauseMs: 1000 });
 }
 
 /** The least of a few readings, since one may fall in the middle of a report from Envoy. */
