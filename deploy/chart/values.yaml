@@ -21,7 +21,7 @@ fission:
   # For an external one: a Secret whose key `dsn` names the database.
   statestoreSecret: statestore-postgres
 
-# Recording requests: see docs/recorder.md. It also needs a Redis, named here or under `env`.
+# Recording requests: see docs/reference/recorder.md. It also needs a Redis, named here or under `env`.
 recorder:
   # Installs the CRD, and lets the router read Recorders.
   enabled: false
@@ -30,13 +30,13 @@ recorder:
   # A Secret whose key `url` is the redis:// or rediss:// URL.
   redisSecret: ''
 
-# The TLS port: see docs/tls.md. It gets a Service of its own, NAME-tls.
+# The TLS port: see docs/reference/tls.md. It gets a Service of its own, NAME-tls.
 tls:
   # Secrets with tls.crt and tls.key. The first is for clients that name no host.
   secrets: []
   serviceType: ClusterIP
 
-# Secrets to serve as key sets, each under its own name: see docs/keys.md.
+# Secrets to serve as key sets, each under its own name: see docs/reference/keys.md.
 keySecrets: []
 
 # A ConfigMap to mount at /etc/fission-envoy/files, for FISSION_ENVOY_OIDC_FILE and FISSION_ENVOY_FILTERS_FILE.
@@ -54,7 +54,7 @@ replicas: 1
 edge:
   enabled: false
   envoys: 2
-  # Secrets with tls.crt, tls.key and ca.crt, for mutual TLS. docs/resilience.md says what they must hold.
+  # Secrets with tls.crt, tls.key and ca.crt, for mutual TLS. docs/reference/resilience.md says what they must hold.
   controlPlaneSecret: ''
   envoySecret: ''
   # Plain text instead. Whoever reaches the port can read the configuration, with the JWT key.

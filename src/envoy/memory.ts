@@ -14,7 +14,7 @@ const TLS_CONNECTION_BYTES = 40 * KIB;
 /** What the pipe to the holding listener buffers for each request. */
 export const PIPE_BYTES = 16 * KIB;
 
-/** The bytes in use at which each step of shedding begins. docs/resilience.md describes the steps. */
+/** The bytes in use at which each step of shedding begins. docs/reference/resilience.md describes the steps. */
 export interface SheddingLevels {
   /** The functions with the most requests are refused, timers begin to shrink, and the largest streams are reset. */
   largest: number;

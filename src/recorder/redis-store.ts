@@ -1,6 +1,6 @@
 /**
  * Records in Redis, under the keys that Fission's recorder of 2018 used, and in two indexes: see
- * docs/recorder.md.
+ * docs/reference/recorder.md.
  */
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';

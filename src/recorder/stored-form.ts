@@ -1,4 +1,4 @@
-/** A record as the fields of a Redis hash. Later releases must go on reading this: see docs/recorder.md. */
+/** A record as the fields of a Redis hash. Later releases must go on reading this: see docs/reference/recorder.md. */
 import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
 import { decode, encode } from '../xds/protobuf.js';

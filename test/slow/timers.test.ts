@@ -1,5 +1,5 @@
 /**
- * Outlasts the timers that docs/resilience.md lists. The tests run at once, and none is held after the first
+ * Outlasts the timers that docs/reference/resilience.md lists. The tests run at once, and none is held after the first
  * moments, since that would refresh what the timers are to find idle.
  */
 import assert from 'node:assert/strict';

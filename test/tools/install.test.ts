@@ -37,7 +37,11 @@ function copyOfSource(t) {
 }
 
 async function assertRunsDev(t, program, installed) {
-  for (const file of ['deploy/chart/values.schema.json', 'deploy/helm-plugin/plugin.yaml', 'docs/install.md'])
+  for (const file of [
+    'deploy/chart/values.schema.json',
+    'deploy/helm-plugin/plugin.yaml',
+    'docs/reference/install.md',
+  ])
     assert.ok(fs.existsSync(path.join(installed, file)), file);
   const port = await freePort();
   const ports = ['--routerPort', port, '--routerInternalPort', await freePort()];

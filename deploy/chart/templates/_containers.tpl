@@ -6,7 +6,7 @@ securityContext:
 {{- end }}
 
 {{- define "fission-envoy.image" -}}
-image: {{ required "Set image to the control plane's image; docs/install.md says how to build one." .Values.image | quote }}
+image: {{ required "Set image to the control plane's image; docs/reference/install.md says how to build one." .Values.image | quote }}
 imagePullPolicy: {{ .Values.imagePullPolicy }}
 {{- end }}
 

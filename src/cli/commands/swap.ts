@@ -62,7 +62,7 @@ const extrasOf = ({
 });
 
 function imagesOf({ image, envoyImage }: PatchFlags): Images {
-  if (!image) throw new UserError('--image is required. docs/install.md says how to build one.');
+  if (!image) throw new UserError('--image is required. docs/reference/install.md says how to build one.');
   return { image, envoyImage };
 }
 
