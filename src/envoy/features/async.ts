@@ -115,6 +115,8 @@ export const asyncCalls: Feature = {
   gates: ({ listener }) =>
     listener === 'internal' ? [gate('admin API', { name: ':path', string_match: { prefix: '/v1/' } })] : [],
 
+  behindGates: Object.keys(INTAKE_FILTERS),
+
   filters(context) {
     if (!context.settings.takesAsync) return [];
     return [

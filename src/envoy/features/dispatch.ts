@@ -131,6 +131,8 @@ function admissionFilter(): HttpFilter {
 const optional = (filter: HttpFilter): HttpFilter => ({ ...filter, disabled: true });
 
 export const dispatch: Feature = {
+  behindGates: [FILTERS.dispatch],
+
   filters({ listener, settings }) {
     const script = (name: string, is_routes_own = false): { inline_string: string } =>
       luaScript(name, {

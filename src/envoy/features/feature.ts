@@ -29,7 +29,7 @@ export interface RouteContext {
 export type FunctionTarget = Extract<Entry['target'], { kind: 'function' }>;
 export type Listing = RecordOf<typeof RECORDS.listing>;
 
-/** A leading route of the root table. It turns every filter on, and envoy/prepare.lua has the request matched again. */
+/** A leading route of the root table. It turns the table's filters on, and envoy/prepare.lua has the request matched again. */
 export interface Gate {
   name: string;
   match: RouteMatch;
@@ -41,6 +41,8 @@ export interface Feature {
   /** These run before the first route is matched. */
   earlyMutations?(context: ListenerContext): HeaderMutation[];
   gates?(context: ListenerContext): Gate[];
+  /** The optional filters that an unusual request may need, though no route turns them on. */
+  behindGates?: string[];
   /**
    * The first match fixes which `disabled` filters exist, and the directory turns on all that a shard's routes do.
    * So a filter must do nothing for a request whose route does not configure it.

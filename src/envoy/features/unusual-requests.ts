@@ -77,6 +77,7 @@ export const unusualRequests: Feature = {
     { append: setHeader(STEP_HEADERS.summary, PARTS.map(([format]) => format).join('\t')) },
   ],
   gates: () => GATES,
+  behindGates: [FILTERS.prepare],
   filters({ settings }) {
     const script = luaScript('prepare', { use_encoded_path: settings.useEncodedPath });
     return [{ ...luaFilter(FILTERS.prepare, { default_source_code: script }), disabled: true }];

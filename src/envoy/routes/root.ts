@@ -33,7 +33,7 @@ export interface ShardListing {
 }
 
 export interface RootContext extends ListenerContext {
-  /** All the optional filters of the listener. A gate turns them all on, since any route may lie behind it. */
+  /** All the optional filters of the listener. */
   optionalFilters: string[];
   ready: boolean;
 }
@@ -55,25 +55,34 @@ function passing({ listener, settings: { signatures } }: ListenerContext, isTime
   };
 }
 
-function leadingDrafts(context: RootContext): Draft[] {
-  const { listener, settings, ready } = context;
-  const filters = turnOn(context.optionalFilters);
-  const gates = FEATURES.flatMap((feature) => feature.gates?.(context) ?? []).map(
-    ({ name, match, isUnbounded }) => ({
-      name: `gate: ${name}`,
-      match,
-      filters,
-      action: passing(context, !isUnbounded),
-    }),
+/**
+ * Any of the `others` routes may lie behind a gate. So a gate turns on all the filters that they do, and those that
+ * unusual requests need themselves. The internal listener's few filters are all of that kind.
+ */
+function gateRoutes(context: RootContext, others: Route[]): Route[] {
+  const needed = new Set([
+    ...FEATURES.flatMap(({ behindGates = [] }) => behindGates),
+    ...others.flatMap(({ typed_per_filter_config = {} }) => Object.keys(typed_per_filter_config)),
+  ]);
+  const filters = turnOn(
+    context.optionalFilters.filter((name) => context.listener === 'internal' || needed.has(name)),
   );
+  return FEATURES.flatMap((feature) => feature.gates?.(context) ?? []).map(({ name, match, isUnbounded }) =>
+    routeOf({ name: `gate: ${name}`, match, filters, action: passing(context, !isUnbounded) }),
+  );
+}
+
+const PREFLIGHT = routeOf(
+  amend({ name: 'preflight', match: { prefix: '', headers: IS_PREFLIGHT } }, FORBIDDEN),
+);
+
+/** The routes between the gates and the triggers. */
+function leadingDrafts({ listener, settings, ready }: RootContext): Draft[] {
   const malformed = amend(
     { name: 'malformed', match: { prefix: '', headers: [hasHeader(STEP_HEADERS.malformed)] } },
     textReply(400, '400 Bad Request'),
   );
-  if (listener === 'internal') {
-    const preflight = amend({ name: 'preflight', match: { prefix: '', headers: IS_PREFLIGHT } }, FORBIDDEN);
-    return [preflight, ...gates, amend(malformed, { responseHeaders: [ECHO_REQUEST_ID] })];
-  }
+  if (listener === 'internal') return [amend(malformed, { responseHeaders: [ECHO_REQUEST_ID] })];
   const own = routerEntries(settings.loginPath).flatMap((entry) => {
     const { target } = entry;
     // `home` is left to the triggers' table, since a trigger may take its place.
@@ -82,7 +91,7 @@ function leadingDrafts(context: RootContext): Draft[] {
       : [];
   });
   const ofFeatures = FEATURES.flatMap((feature) => feature.rootRoutes?.(settings) ?? []);
-  return [...gates, amend(malformed, countedAs(NOT_FOUND)), ...own, ...ofFeatures];
+  return [amend(malformed, countedAs(NOT_FOUND)), ...own, ...ofFeatures];
 }
 
 function directoryMatch(prefix: string, { listener }: ListenerContext): RouteMatch {
@@ -93,7 +102,9 @@ function directoryMatch(prefix: string, { listener }: ListenerContext): RouteMat
 
 function rootResource(context: RootContext, rest: Route[]): Resource {
   const { listener: name, settings } = context;
-  const host = { name: 'root', domains: ['*'], routes: [...leadingDrafts(context).map(routeOf), ...rest] };
+  const others = [...leadingDrafts(context).map(routeOf), ...rest];
+  const routes = [...(name === 'internal' ? [PREFLIGHT] : []), ...gateRoutes(context, others), ...others];
+  const host = { name: 'root', domains: ['*'], routes };
   const table =
     name === 'public'
       ? functionTable(name, host, settings)

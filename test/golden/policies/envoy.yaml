@@ -108,8 +108,59 @@
       domains:
         - "*"
       routes:
-        - "gate: not plain as before"
-        - "gate: no host as before"
+        - name: "gate: not plain"
+          typed_per_filter_config:
+            fission.prepare:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.allow-from:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.to-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.rate-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.from-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.body-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.dispatch:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.brotli:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.gzip:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+          match: all as before
+          route:
+            cluster: none
+        - name: "gate: no host"
+          typed_per_filter_config: all as before
+          match:
+            headers:
+              - name: :authority
+                string_match:
+                  exact: no_host
+              - name: x-fission-envoy-summary
+                present_match: true
+            prefix: ""
+          route:
+            cluster: none
         - malformed as before
         - healthz as before
         - healthz as before

@@ -201,67 +201,7 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
-            fission.shard:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.enter-shard:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.allow-from:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.caller:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.to-limit:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.rate-limit:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.from-limit:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.sticky:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.body-limit:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.webhook-verdict:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.whole-body:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.capture:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.route-script:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
             fission.dispatch:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.brotli:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.gzip:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

@@ -5,8 +5,39 @@
       domains:
         - "*"
       routes:
-        - "gate: not plain as before"
-        - "gate: no host as before"
+        - name: "gate: not plain"
+          typed_per_filter_config:
+            fission.prepare:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.capture:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.route-script:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.dispatch:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+          match: all as before
+          route:
+            cluster: none
+        - name: "gate: no host"
+          typed_per_filter_config: all as before
+          match:
+            headers:
+              - name: :authority
+                string_match:
+                  exact: no_host
+              - name: x-fission-envoy-summary
+                present_match: true
+            prefix: ""
+          route:
+            cluster: none
         - malformed as before
         - healthz as before
         - healthz as before
