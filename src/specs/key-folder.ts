@@ -80,8 +80,8 @@ export class KeyFolder {
   /** Reads the sets that have changed, and returns whether there were any. */
   async refresh(): Promise<boolean> {
     const [before, faultBefore] = [this.known, this.fault];
-    const known: typeof before = new Map();
-    for (const name of this.setNames()) known.set(name, await this.follow(name));
+    const readings = this.setNames().map(async (name) => [name, await this.follow(name)] as const);
+    const known = new Map(await Promise.all(readings));
     [this.known, this.isFirst] = [known, false];
     const isSame = known.size === before.size && [...known].every(([name, one]) => one === before.get(name));
     return !isSame || this.fault !== faultBefore;

@@ -6,11 +6,11 @@ import http2 from 'node:http2';
 import net from 'node:net';
 import { test } from 'node:test';
 import { ASYNC, callInternal, IN_MEMORY } from '../support/async.js';
-import { steadyLoad, times } from '../support/client.js';
+import { steadyLoad, tally, times } from '../support/client.js';
 import { jwtEnv } from '../support/credentials.js';
 import { owner, project } from '../support/dev-project.js';
 import { keyFolder, withKey } from '../support/keys.js';
-import { guarded } from '../support/manifests.js';
+import { annotated, fn, guarded, trigger } from '../support/manifests.js';
 import { freePort } from '../support/program.js';
 import { recorder } from '../support/records.js';
 import { startRouter } from '../support/router.js';
@@ -128,6 +128,33 @@ test("stalled bodies get 408, and keep out neither another trigger's nor their o
   ];
   assert.deepEqual([...replies.map(({ status }) => status), answers.length], [200, 200, 0]);
   assert.match(await until(() => answers[0]), /^HTTP\/1.1 408.*stalled/s);
+});
+
+test('a webhook works with a key, a limit, a template, weights and streaming, and keeps a pod within its cap', async (t) => {
+  const policies = {
+    ...{ webhook: 'github:hooks', 'api-keys': 'partners', 'max-body': '1Mi' },
+    ...{ 'rate-limit': '40/d', 'rate-limit-by': 'api-key' },
+  };
+  const functionref = { type: 'function-weights', functionweights: { plain: 50, streams: 50 } };
+  const { router } = await launch(t, {
+    objects: [
+      fn('plain', { concurrency: 2 }),
+      fn('streams', { concurrency: 2, streaming: { idleTimeoutSeconds: 30 } }),
+      trigger('all', { relativeurl: '/all/{id}', methods: ['POST'], functionref }, annotated(policies)),
+    ],
+  });
+  const options = await signedPost('github', 'hook-secret', 'event', ACME);
+  const post = (more) => router.get('/all/7?ms=10', { ...options, ...more });
+  assert.deepEqual([(await post(ACME)).status, (await post({ body: 'forged' })).status], [401, 401]);
+  const replies = await Promise.all(times(45, () => post({})));
+  const seen = replies.map(({ status, json }) =>
+    json
+      ? [json.headers['x-fission-envoy-caller'], json.headers['x-fission-params-id'], json.bodyLength]
+      : status,
+  );
+  assert.deepEqual(tally(seen), { 'acme,7,5': 40, 429: 5 });
+  for (const name of ['plain', 'streams'])
+    assert.equal(Math.max(...router.executor.podsOf(name).map(({ peak }) => peak)), 1);
 });
 
 test('over HTTP/2 a body is checked whether or not it has a length, and trailers are refused', async (t) => {

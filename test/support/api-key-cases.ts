@@ -42,6 +42,7 @@ export function apiKeyCases(padding) {
           guarded('sockets', PARTNERS),
           guarded('later', PARTNERS, { relativeurl: '/later/{id}' }),
           guarded('daily', { ...PARTNERS, 'rate-limit': '2/d', 'rate-limit-by': 'api-key' }),
+          guarded('by-header', { ...PARTNERS, 'rate-limit': '1/d', 'rate-limit-by': 'header:X-Api-Key' }),
           guarded('missing', { 'api-keys': 'missing' }),
           guarded('empty', { 'api-keys': 'empty' }),
           fn('app', { requestsPerPod: 100 }),
@@ -166,6 +167,12 @@ export function apiKeyCases(padding) {
         router.process.stderr + router.process.stdout,
         /has no usable key: the file \\"nobody\\" is empty/,
       );
+    });
+
+    test('a limit by the header X-Api-Key still tells callers apart', async () => {
+      const statuses = [];
+      for (const options of [ACME, ACME, GLOBEX]) statuses.push(await status('/by-header', options));
+      assert.deepEqual(statuses, [200, 429, 200]);
     });
 
     test('each caller has a bucket for the day, and a change of keys refills none', async () => {

@@ -91,9 +91,11 @@ export function limitTable({ trigger, limit, cors }: Limited, keys: number): Rou
   return { virtual_hosts: [host] };
 }
 
-/** What envoy/limit.lua takes for the key. */
-const keyOf = ({ by }: RateLimit): RateLimit['by'] =>
-  by?.source === 'api-key' ? { source: 'header', name: HEADERS.caller } : by;
+/** What envoy/limit.lua takes for the key. By then `api-keys` has put the caller's name in place of X-Api-Key. */
+function keyOf({ by }: RateLimit, { policies }: Trigger): RateLimit['by'] {
+  const isApiKey = by?.source === 'api-key' || (by?.source === 'header' && by.name === HEADERS.apiKey);
+  return isApiKey && policies?.apiKeys !== undefined ? { source: 'header', name: HEADERS.caller } : by;
+}
 
 function limiting(names: FilterNames): Feature {
   return {
@@ -111,7 +113,7 @@ function limiting(names: FilterNames): Feature {
       const limit = trigger.policies?.rateLimit;
       if (!limit || namesFor(trigger) !== names) return draft;
       const filters = {
-        [names.to]: luaSettings({ table: limitTableName(trigger), ...keyOf(limit) }, SCRIPT),
+        [names.to]: luaSettings({ table: limitTableName(trigger), ...keyOf(limit, trigger) }, SCRIPT),
         [names.limit]: TURNED_ON,
         [names.from]: TURNED_ON,
       };
