@@ -85,18 +85,17 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+      # For trusted publishing: npm trades this job's identity for a short-lived token.
+      id-token: write
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      # Trusted publishing needs npm 11.5.1 or later, which Node 24 brings.
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-      - run: npm ci --ignore-scripts && npm pack
-      - name: Publish to npm's default registry
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#*:}:_authToken" "$NPM_TOKEN"
-          npm publish ./fission-envoy-*.tgz
+          check-latest: true
+      - name: Name this repository in the package, since npm compares it with the job's
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+      - run: npm publish

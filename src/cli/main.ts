@@ -9,6 +9,7 @@ import { fromBundleArguments } from './bundle-arguments.js';
 import type { BootstrapFlags } from './commands/bootstrap.js';
 import type { ServeFlags } from './commands/serve.js';
 import { addDevCommands } from './dev-commands.js';
+import { arrangeHelp } from './help.js';
 import { addInspectionCommands } from './inspection-commands.js';
 import { addLiveCommands } from './live-commands.js';
 import { folderOrCluster, withSpecFolder } from './spec-folder.js';
@@ -79,6 +80,7 @@ withTlsFlags(program.command('bootstrap'), "Envoy's", "the control plane's")
 addInspectionCommands(program, env);
 addLiveCommands(program, env);
 addSwapCommands(program, env);
+arrangeHelp(program);
 
 try {
   const args = process.argv.slice(2);

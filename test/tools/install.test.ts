@@ -5,11 +5,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { send } from '../support/client.js';
 import { repositoryFile } from '../support/helm.js';
-import { freePort, Program } from '../support/program.js';
+import { Program } from '../support/program.js';
 import { scratchFolder } from '../support/scratch.js';
-import { until } from '../support/until.js';
 
 // npm tells its scripts where the checkout is, and an npm started from one would act there.
 const env = {
@@ -36,51 +34,64 @@ function copyOfSource(t) {
   return folder;
 }
 
-async function assertRunsDev(t, program, installed) {
-  for (const file of [
-    'deploy/chart/values.schema.json',
-    'deploy/helm-plugin/plugin.yaml',
-    'docs/reference/install.md',
-  ])
+/** Makes a project with the installed command, far from any checkout, and runs that project's test under `dev`. */
+async function assertWorks(t, program, installed) {
+  for (const file of ['deploy/chart/values.schema.json', 'deploy/helm-plugin/plugin.yaml', 'docs/tutorial.md'])
     assert.ok(fs.existsSync(path.join(installed, file)), file);
-  const port = await freePort();
-  const ports = ['--routerPort', port, '--routerInternalPort', await freePort()];
-  const dev = new Program(
-    program,
-    ['dev', path.join(installed, 'examples'), ...ports],
-    {},
-    { cwd: installed },
-  );
-  t.after(() => dev.stop());
-  await until(async () => !dev.alive || (await send(port, '/readyz')).status === 200, { timeoutMs: 90_000 });
-  assert.equal((await send(port, '/hello')).status, 200, dev.stderr);
-  assert.equal(await dev.stop(), 0);
-}
-
-async function assertInstalls(t, source) {
   const project = scratchFolder(t);
-  fs.writeFileSync(path.join(project, 'package.json'), '{}');
-  run(project, 'npm', 'install', source);
-  const modules = path.join(project, 'node_modules');
-  await assertRunsDev(t, path.join(modules, '.bin/fission-envoy'), path.join(modules, 'fission-envoy'));
+  run(project, program, 'init');
+  const dev = new Program(program, ['dev', '--', 'node', '--test', '--test-reporter=tap'], {}, { cwd: project });
+  t.after(() => dev.stop());
+  assert.equal(await dev.exited, 0, dev.stdout + dev.stderr);
+  assert.match(dev.stdout, /^# pass 1$/m);
 }
 
-test("the Dockerfile's build stage makes a folder that runs dev, and a tarball that installs", async (t) => {
-  const source = copyOfSource(t);
-  const [, buildStage] = fs.readFileSync(repositoryFile('Dockerfile'), 'utf8').split(/^FROM /m);
-  for (const [, line] of buildStage.matchAll(/^RUN (.*)$/gm)) run(source, 'sh', '-c', line);
-  await assertRunsDev(t, path.join(source, 'package/dist/cli/main.js'), path.join(source, 'package'));
+/** Runs npm with a global folder of its own, and tries the command that it has put there. */
+async function assertInstallsGlobally(t, cwd, args, afterwards = () => {}) {
+  const prefix = scratchFolder(t);
+  execFileSync('npm', args, { cwd, env: { ...env, npm_config_prefix: prefix }, stdio: 'pipe' });
+  afterwards();
+  const installed = path.join(prefix, 'lib/node_modules/fission-envoy');
+  await assertWorks(t, path.join(prefix, 'bin/fission-envoy'), installed);
+}
 
-  const tarball = fs.readdirSync(source).find((name) => name.endsWith('.tgz'));
-  await assertInstalls(t, path.join(source, tarball));
-});
-
-test('a git URL installs, and runs dev', async (t) => {
+function committedSource(t) {
   const source = copyOfSource(t);
   const git = (...args) =>
     run(source, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.test', ...args);
   git('init');
   git('add', '.');
   git('commit', '-m', 'Snapshot');
-  await assertInstalls(t, `git+${pathToFileURL(source).href}`);
+  return { source, url: `git+${pathToFileURL(source).href}` };
+}
+
+test("the Dockerfile's build stage makes a folder that runs", async (t) => {
+  const source = copyOfSource(t);
+  const [, buildStage] = fs.readFileSync(repositoryFile('Dockerfile'), 'utf8').split(/^FROM /m);
+  for (const [, line] of buildStage.matchAll(/^RUN (.*)$/gm)) run(source, 'sh', '-c', line);
+  await assertWorks(t, path.join(source, 'package/dist/cli/main.js'), path.join(source, 'package'));
+});
+
+test('npm pack in a fresh clone makes a tarball that installs', async (t) => {
+  const [source, elsewhere] = [copyOfSource(t), scratchFolder(t)];
+  const tarball = run(source, 'npm', 'pack', '--pack-destination', elsewhere).trim();
+  fs.rmSync(source, { recursive: true });
+  await assertInstallsGlobally(t, elsewhere, ['install', '--global', `./${tarball}`]);
+});
+
+test('npm link in a fresh clone gives the command', (t) => assertInstallsGlobally(t, copyOfSource(t), ['link']));
+
+test('a git URL installs globally', async (t) => {
+  const { source, url } = committedSource(t);
+  await assertInstallsGlobally(t, scratchFolder(t), ['install', '--global', '--allow-git=all', url], () =>
+    fs.rmSync(source, { recursive: true }),
+  );
+});
+
+test('a git URL installs into a project', async (t) => {
+  const project = scratchFolder(t);
+  fs.writeFileSync(path.join(project, 'package.json'), '{}');
+  run(project, 'npm', 'install', '--allow-git=all', committedSource(t).url);
+  const modules = path.join(project, 'node_modules');
+  await assertWorks(t, path.join(modules, '.bin/fission-envoy'), path.join(modules, 'fission-envoy'));
 });
