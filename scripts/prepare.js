@@ -5,7 +5,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 
 // Standard output is left to npm, which prints the tarball's name there.
-const run = (program, ...args) => execFileSync(program, args, { stdio: ['ignore', process.stderr, 'inherit'] });
+const run = (program, ...args) =>
+  execFileSync(program, args, { stdio: ['ignore', process.stderr, 'inherit'] });
 
 /**
  * For `npm install --global git+URL`, npm 11 and older prepare a temporary clone with a second npm, which inherits

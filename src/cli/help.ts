@@ -11,7 +11,16 @@ const COMMAND_GROUPS = {
 const COMMAND_ORDER = Object.values(COMMAND_GROUPS).flat();
 
 /** These flags come first, in this order, in every command that has them. */
-const MOST_USED = ['--env-file', '--inspect', '--timers', '--image', '--dry-run', '--wait', '--undo', '--env'];
+const MOST_USED = [
+  '--env-file',
+  '--inspect',
+  '--timers',
+  '--image',
+  '--dry-run',
+  '--wait',
+  '--undo',
+  '--env',
+];
 const FOR_OWN_ENVOY = /^--(no-envoy|xds-|sidecar-)/;
 
 const EXAMPLES: Record<string, string[]> = {

@@ -36,11 +36,20 @@ function copyOfSource(t) {
 
 /** Makes a project with the installed command, far from any checkout, and runs that project's test under `dev`. */
 async function assertWorks(t, program, installed) {
-  for (const file of ['deploy/chart/values.schema.json', 'deploy/helm-plugin/plugin.yaml', 'docs/tutorial.md'])
+  for (const file of [
+    'deploy/chart/values.schema.json',
+    'deploy/helm-plugin/plugin.yaml',
+    'docs/tutorial.md',
+  ])
     assert.ok(fs.existsSync(path.join(installed, file)), file);
   const project = scratchFolder(t);
   run(project, program, 'init');
-  const dev = new Program(program, ['dev', '--', 'node', '--test', '--test-reporter=tap'], {}, { cwd: project });
+  const dev = new Program(
+    program,
+    ['dev', '--', 'node', '--test', '--test-reporter=tap'],
+    {},
+    { cwd: project },
+  );
   t.after(() => dev.stop());
   assert.equal(await dev.exited, 0, dev.stdout + dev.stderr);
   assert.match(dev.stdout, /^# pass 1$/m);
@@ -79,7 +88,8 @@ test('npm pack in a fresh clone makes a tarball that installs', async (t) => {
   await assertInstallsGlobally(t, elsewhere, ['install', '--global', `./${tarball}`]);
 });
 
-test('npm link in a fresh clone gives the command', (t) => assertInstallsGlobally(t, copyOfSource(t), ['link']));
+test('npm link in a fresh clone gives the command', (t) =>
+  assertInstallsGlobally(t, copyOfSource(t), ['link']));
 
 test('a git URL installs globally', async (t) => {
   const { source, url } = committedSource(t);
