@@ -25,7 +25,7 @@ local function keep_time(pool, is_queued)
     local was_busy = now - 1 == pool.second
     pool.sent_before, pool.misses_before = was_busy and pool.sent or 0, was_busy and pool.misses or 0
     pool.sent, pool.misses = 0, is_queued and pool.misses or 0
-    pool.second, pool.in_use, pool.last = now, {}, 0
+    pool.second, pool.in_use, pool.last, pool.running = now, {}, 0, 0
   end
 end
 
@@ -60,14 +60,16 @@ local function requests_on(handle, name)
   return cluster and cluster:numRequests() + cluster:numPendingRequests()
 end
 
--- Leaves the count that it has read in `backend.requests`, since each call into Envoy is costly.
-local function is_below(handle, backend, cap)
-  backend.requests = requests_on(handle, backend.name)
-  return backend.requests and backend.requests < cap
+-- The pool's `running` is the sum of the latest counts that have been read of its clusters in this second.
+local function is_below(handle, pool, backend)
+  local requests = requests_on(handle, backend.name)
+  pool.running = pool.running + (requests or 0) - (backend.read_in == pool.second and backend.requests or 0)
+  backend.requests, backend.read_in = requests, pool.second
+  return requests and requests < pool.cap
 end
 
-local function has_capacity(handle, backend, cap)
-  return is_below(handle, backend, cap) and not handle:getCluster(backend.retired)
+local function has_capacity(handle, pool, backend)
+  return is_below(handle, pool, backend) and not handle:getCluster(backend.retired)
 end
 
 -- A pool's clusters are numbered from 0. A removed pod leaves a sentinel in its place, so the first missing number ends
@@ -105,7 +107,7 @@ local function take_further(handle, pool, shunned)
   local start, step = search_order(count)
   for tried = 0, count - 1 do
     local backend = backend_at(pool, (start + step * tried) % count)
-    if backend.second ~= pool.second and backend.name ~= shunned and has_capacity(handle, backend, pool.cap) then
+    if backend.second ~= pool.second and backend.name ~= shunned and has_capacity(handle, pool, backend) then
       backend.second, pool.last = pool.second, #pool.in_use + 1
       pool.in_use[pool.last] = backend
       return backend
@@ -123,7 +125,7 @@ local function choose(handle, pool, shunned)
   for _ = 1, #in_use do
     index = index % #in_use + 1
     local backend = in_use[index]
-    if backend.name ~= shunned and has_capacity(handle, backend, pool.cap) then
+    if backend.name ~= shunned and has_capacity(handle, pool, backend) then
       pool.last = index
       return backend
     end
@@ -135,7 +137,7 @@ end
 local function choose_ranked(handle, pool, ranking)
   for number in ranking:gmatch("%d+") do
     local backend = backend_at(pool, tonumber(number))
-    if has_capacity(handle, backend, pool.cap) then
+    if has_capacity(handle, pool, backend) then
       return backend
     end
   end
@@ -155,7 +157,7 @@ local function honour(handle, headers, grant)
     local failed = headers:get(contract.headers.failedCluster)
     return failed and choose(handle, grant, failed) or choose(handle, grant)
   end
-  return is_below(handle, grant, grant.cap) and handle:getCluster(grant.attempts) and grant
+  return is_below(handle, grant, grant) and handle:getCluster(grant.attempts) and grant
 end
 
 -- HTTP/2 has no header that announces a body, so there the method tells whether a request may have one.
@@ -165,11 +167,6 @@ local function is_upload(headers)
     return headers:get(contract.headers.chunked) or headers:get(":method"):find("^P")
   end
   return length >= contract.limits.shortestUpload and not headers:get("upgrade")
-end
-
--- Estimates how many requests the pool's pods run. A pod joins `in_use` only when the others are full.
-local function count_running(pool, chosen)
-  return math.max(#pool.in_use - 1, 0) * pool.cap + chosen.requests
 end
 
 local function count_held(handle)
@@ -200,8 +197,7 @@ local function hold(handle, headers, pool, is_queued)
 end
 
 local function run(pool, chosen)
-  local running = count_running(pool, chosen)
-  if headroom.to_run(running, math.max(pool.sent_before - running, 0)) then
+  if headroom.to_run(pool.running, math.max(pool.sent_before - pool.running, 0)) then
     pool.sent = pool.sent + 1
     return chosen.attempts
   end
@@ -224,7 +220,7 @@ local function send_on(handle, headers, grant)
   if not chosen then
     return miss_for(headers)
   end
-  return headroom.to_go_on(count_running(grant, chosen), count_held(handle)) and chosen.attempts or SHED
+  return headroom.to_go_on(grant.running, count_held(handle)) and chosen.attempts or SHED
 end
 
 -- Envoy calls this whenever the route is matched. On the public and internal listeners the request has a pool header,

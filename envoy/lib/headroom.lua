@@ -9,8 +9,8 @@ local settings = require("settings")
 local FEW = 16
 -- A request that runs may soon have a reply to buffer. One that waits takes little more once it is in the hook.
 local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
--- Admission undercounts a function's waiting requests while the control plane is slow. So this far past the level, in
--- reserves, no function may add to a crowd that waits.
+-- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
+-- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
 local RESERVES_TO_WAIT = 1.25
 
 -- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
@@ -51,8 +51,8 @@ function headroom.to_run(running, ended)
   return running < few(free, ended) + math.max(free, 0) / BYTES_FREE_TO_RUN
 end
 
--- Envoy counts the `held` requests only for all functions together, so that number applies to each that has many of its
--- `own`. A burst gets here before its requests have taken their memory, so there is also a fixed limit.
+-- A function with few waiters of its `own` may add one. Any other may only if `held`, the count for all functions, fits
+-- the free memory. There is a fixed limit too, because a burst is admitted before it has taken its memory.
 function headroom.to_wait(own, ended, held)
   local free = free_bytes()
   if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes then
@@ -67,8 +67,8 @@ function headroom.to_go_on(running, held)
   return running == 0 or held < FEW or free_bytes() > -settings.reserve_bytes
 end
 
--- Whether a function that has its `own` WebSockets may have one more that cannot be shed. It may if it has few,
--- or if all that are `held` would still fit though none of their clients read any more.
+-- Returns whether a WebSocket may take the ordinary way, on which Envoy cannot reset it. It may if its function has few
+-- of its `own`, or if memory would suffice with the buffers of all `held` requests full.
 function headroom.to_fill(own, held)
   return own < FEW or held * settings.full_socket_bytes < free_bytes() + settings.reserve_bytes
 end

@@ -9,7 +9,7 @@ import type { RouteAction } from '../generated/envoy/config/route/v3/RouteAction
 import type { RouteConfiguration } from '../generated/envoy/config/route/v3/RouteConfiguration.js';
 import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost.js';
 import { pack, type Packed } from '../xds/protobuf.js';
-import { ATTEMPT_COUNT, IS_TIMEOUT_RETRY, RETRY_ON_MISS } from './attempts.js';
+import { ATTEMPT_COUNT, IS_TIMEOUT_RETRY, RETRY_VIA_HOOK } from './attempts.js';
 import { luaScript } from './lua.js';
 import { fullSocketBytes, heldRequestsBelow, type MemoryBudget } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
@@ -47,9 +47,9 @@ export function admittingTable(
     scripts.get(memory) ??
     pack('envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig', {
       source_code: luaScript('admit', {
-        shedding_bytes: shedding.largest,
-        most_held: Math.max(memory.heldRequests, heldRequestsBelow(shedding.largest)),
-        reserve_bytes: shedding.oneEach - shedding.largest,
+        shedding_bytes: shedding.shedLargest,
+        most_held: Math.max(memory.heldRequests, heldRequestsBelow(shedding.shedLargest)),
+        reserve_bytes: shedding.oneEach - shedding.shedLargest,
         full_socket_bytes: fullSocketBytes(memory),
       }),
       default_cluster: MISS_CLUSTER,
@@ -62,7 +62,7 @@ export function admittingTable(
         name: 'functions',
         domains: ['*'],
         ...host,
-        retry_policy: RETRY_ON_MISS,
+        retry_policy: RETRY_VIA_HOOK,
         request_body_buffer_limit: { value: settings.memory.retryBytes },
         include_request_attempt_count: true,
         include_is_timeout_retry_header: true,

@@ -1,6 +1,6 @@
 /**
- * What becomes of a request whose attempt at a pod has failed. Envoy retries it on `miss`, whatever the cause,
- * and an upstream filter tells the holding listener which cause it was. Only some lead to another attempt.
+ * Envoy retries a failed attempt at a pod once, on a cluster that leads to a holding listener, and an upstream filter tells
+ * that listener the cause. Only some causes lead to another attempt. A body beyond the retry buffer is not retried.
  */
 import { HEADERS, type AttemptFailure } from '../contract/headers.js';
 import { METADATA, TIMER_METADATA } from '../contract/metadata.js';
@@ -10,7 +10,8 @@ import type { RetryPolicy } from '../generated/envoy/config/route/v3/RetryPolicy
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import { duration, extension, setHeader, textStruct } from './values.js';
 
-export const RETRY_ON_MISS: RetryPolicy = {
+/** After a reset or a failed dial, Envoy retries once. The composite cluster sends that retry to a holding listener. */
+export const RETRY_VIA_HOOK: RetryPolicy = {
   retry_on: 'reset',
   num_retries: { value: 1 },
   retry_back_off: { base_interval: duration(1) },
@@ -20,8 +21,8 @@ export const RETRY_ON_MISS: RetryPolicy = {
  * For pods that speak HTTP/2. Only the retry policy can tell a refused stream from one that was reset later, so it
  * retries nothing that the pod may have seen.
  */
-export const RETRY_UNSEEN: RetryPolicy = {
-  ...RETRY_ON_MISS,
+export const RETRY_UNREAD: RetryPolicy = {
+  ...RETRY_VIA_HOOK,
   retry_on: 'refused-stream,reset-before-request',
 };
 
@@ -65,7 +66,7 @@ const IDLE_TIMEOUT = `%METADATA(ROUTE:${TIMER_METADATA}:stream_idle)%`;
 
 /**
  * An upstream filter of `miss`, which there takes the place of `attemptFilter`. It gives a request the id by which the hook
- * recognises it if it misses again.
+ * recognises it if it misses again, and passes on the route's idle timeout.
  */
 export function retryIdFilter(): HttpFilter {
   return extension('fission.retry-id', 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {

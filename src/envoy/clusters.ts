@@ -12,7 +12,7 @@ import type { HttpProtocolOptions } from '../generated/envoy/extensions/upstream
 import { digest } from '../lib/digest.js';
 import { formatHostPort, parseHostPort } from '../lib/host-port.js';
 import { createResource, type Resource } from '../xds/resource.js';
-import { attemptMetadata, RETRY_UNSEEN } from './attempts.js';
+import { attemptMetadata, RETRY_UNREAD } from './attempts.js';
 import type { ClusterSpec, Upstream } from './cluster-spec.js';
 import { idleMsOf } from './features/streaming.js';
 import { httpCluster, NO_CIRCUIT_BREAKERS } from './http-cluster.js';
@@ -119,7 +119,7 @@ function attemptsResource(
     ...(fn.protocol === 'h2c' && {
       typed_extension_protocol_options: httpOptions({
         explicit_http_config: { http2_protocol_options: {} },
-        retry_policy: { ...RETRY_UNSEEN, per_try_idle_timeout: idleMs ? duration(idleMs) : undefined },
+        retry_policy: { ...RETRY_UNREAD, per_try_idle_timeout: idleMs ? duration(idleMs) : undefined },
       }),
     }),
   });
@@ -138,8 +138,8 @@ export function clusterResources(spec: ClusterSpec, settings: DataPlaneSettings)
   const { fn, counted } = spec;
   const carriesSockets = name !== counted || fn.streaming;
   const timeoutSeconds = carriesSockets ? 0 : fn.timeoutSeconds;
-  // A retry may be that of an upload, so it goes to the lingering listener. A WebSocket's does not, since its end would
-  // be delayed.
+  // A retry may be that of an upload, so it goes to the lingering listener. Those of WebSockets and of all `streaming`
+  // calls do not, since lingering would delay their end.
   const miss = carriesSockets ? MISS_CLUSTER : LINGERING_MISS_CLUSTER;
   const cluster = functionCluster(name, timeoutSeconds, fn, settings);
   // The composite cluster is sent first, since admission uses it as soon as the pod's cluster exists.

@@ -149,7 +149,8 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
       ...eitherVersion(innerHttp2Options(settings.memory)),
       http_protocol_options: { ...SERVER_HTTP1, enable_trailers: true },
       delayed_close_timeout: duration(isForUploads ? LINGER_MS : 0),
-      // This timer runs until the request has a grant. It fires only when it has shrunk because memory is short.
+      // Only the lingering listener has this timer, and it stops at the grant. It is so long that it fires only after the
+      // overload manager has shrunk it, which sheds the waiting uploads.
       stream_idle_timeout: duration(isForUploads ? 24 * LONGEST_HOLD_MS : 0),
       route_config: admittingTable(
         { routes },

@@ -17,14 +17,14 @@ export const PIPE_BYTES = 16 * KIB;
 /** The bytes in use at which each step of shedding begins. docs/reference/resilience.md describes the steps. */
 export interface SheddingLevels {
   /** The functions with the most requests are refused, timers begin to shrink, and the largest streams are reset. */
-  largest: number;
+  shedLargest: number;
   shortestTimers: number;
   /** A function may have only one request, unless its requests end quickly. */
   oneEach: number;
   /** New connections wait in the kernel's backlog. Admission keeps lasting calls below this level, so the wait is short. */
   acceptPaused: number;
   /** No request goes to a function. */
-  everyone: number;
+  refuseAll: number;
   /** A connection that sends anything is closed. */
   lastResort: number;
 }
@@ -53,17 +53,18 @@ const clamp = (value: number, least: number, most: number): number =>
   Math.floor(Math.min(Math.max(value, least), most));
 
 function sheddingLevels(heapBytes: number): SheddingLevels {
-  // Envoy's code and its allocator's caches come on top, and take more than the quarter that a small container has spare.
+  // Envoy's code and its allocator's caches lie outside the heap. In a small container they need more than the quarter
+  // that is left for them, so there the last level is below the heap's size.
   const lastResort = clamp(1.2 * heapBytes - 52 * MIB, heapBytes * 0.8, heapBytes);
   // A flood on a fast link adds tens of MiB before a step takes effect.
   const margin = Math.min(lastResort / 10 + 30 * MIB, lastResort * 0.45);
   const below = (share: number): number => Math.floor(lastResort - share * margin);
   return {
-    largest: below(1),
+    shedLargest: below(1),
     shortestTimers: below(0.85),
     oneEach: below(0.6),
     acceptPaused: below(0.35),
-    everyone: below(0.1),
+    refuseAll: below(0.1),
     lastResort,
   };
 }
@@ -84,10 +85,10 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
       count: clamp((2 * heapBytes) / MIB, 128, HEADER_LIMITS.count),
     },
     unverifiedBytes: Math.floor(heapBytes / 8),
-    heldRequests: heldRequestsBelow(shedding.largest),
+    heldRequests: heldRequestsBelow(shedding.shedLargest),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
-    tlsConnections: Math.floor((shedding.largest * 0.75) / TLS_CONNECTION_BYTES),
+    tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.
     connections: Math.floor(heapBytes / (8 * KIB)),

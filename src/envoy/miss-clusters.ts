@@ -9,7 +9,10 @@ import type { MemoryBudget } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
 import { duration } from './values.js';
 
-/** Callers over HTTP/2 share a connection, which Envoy would end for all of them once 250 had left early. */
+/**
+ * Envoy closes an HTTP/2 connection on which 250 streams were reset early, which would fail the other callers on it. So
+ * each connection carries fewer requests than that.
+ */
 const REQUESTS_PER_CONNECTION = 64;
 
 /** A connection inside Envoy is cheap to make again, and those that a burst leaves behind would keep much memory. */
@@ -47,8 +50,8 @@ export function missClusterResources(memory: MemoryBudget): Resource[] {
       http2_protocol_options,
     },
   };
-  // Envoy knows what a request buffers, and so can reset it under overload, only if it passes through HTTP/2. Other
-  // requests avoid that, since the last bytes from a pod that closes its connection are then lost if they fill a buffer.
+  // Surplus WebSockets use HTTP/2, because Envoy can reset only HTTP/2 streams under overload. Other requests keep their
+  // protocol, because over HTTP/2 a pod that closes with a full buffer loses its last bytes.
   const overHttp2 = { explicit_http_config: { http2_protocol_options } };
   return [
     missResource(MISS_CLUSTER, HOLDING_LISTENER, memory, asItCame),

@@ -1,6 +1,6 @@
 /**
- * What Envoy does as its heap fills. From the level `largest`, timers shrink and the streams that buffer most are
- * reset. From `acceptPaused`, new connections wait. From `everyone`, no request goes to a function. From `lastResort`,
+ * What Envoy does as its heap fills. From the level `shedLargest`, timers shrink and the streams that buffer most are
+ * reset. From `acceptPaused`, new connections wait. From `refuseAll`, no request goes to a function. From `lastResort`,
  * connections are closed. Before all these, envoy/lib/headroom.lua refuses the functions that have the most requests.
  */
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';
@@ -24,14 +24,14 @@ const SHORTEST_TIMERS_MS = [
 
 export function overloadManager(heapBytes: number): OverloadManager {
   const { shedding, connections } = memoryBudget(heapBytes);
-  const { largest, shortestTimers, acceptPaused, everyone, lastResort } = shedding;
+  const { shedLargest, shortestTimers, acceptPaused, refuseAll, lastResort } = shedding;
   const from = (bytes: number): Trigger[] => [{ name: HEAP, threshold: { value: bytes / heapBytes } }];
   const between = (least: number, most: number): Trigger[] => [
     { name: HEAP, scaled: { scaling_threshold: least / heapBytes, saturation_threshold: most / heapBytes } },
   ];
   return {
     // Each reading costs an idle router CPU. So Envoy reads only as often as it must to stop a flood in time.
-    refresh_interval: duration(Math.max(Math.floor((lastResort - largest) / FLOOD_BYTES_PER_MS / 5), 10)),
+    refresh_interval: duration(Math.max(Math.floor((lastResort - shedLargest) / FLOOD_BYTES_PER_MS / 5), 10)),
     resource_monitors: [
       extension(HEAP, 'envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig', {
         max_heap_size_bytes: heapBytes,
@@ -47,7 +47,7 @@ export function overloadManager(heapBytes: number): OverloadManager {
     actions: [
       {
         name: 'envoy.overload_actions.reduce_timeouts',
-        triggers: between(largest, shortestTimers),
+        triggers: between(shedLargest, shortestTimers),
         typed_config: pack('envoy.config.overload.v3.ScaleTimersOverloadActionConfig', {
           timer_scale_factors: SHORTEST_TIMERS_MS.map(([timer, least]) => ({
             timer,
@@ -57,13 +57,13 @@ export function overloadManager(heapBytes: number): OverloadManager {
       },
       // Envoy resets streams only when this action's value changes. So the value must keep changing up to the last
       // level.
-      { name: 'envoy.overload_actions.reset_high_memory_stream', triggers: between(largest, lastResort) },
+      { name: 'envoy.overload_actions.reset_high_memory_stream', triggers: between(shedLargest, lastResort) },
       // To refuse connections instead would refuse the probes too.
       { name: 'envoy.overload_actions.stop_accepting_connections', triggers: from(acceptPaused) },
     ],
     loadshed_points: [
       // This point is on the way to a cluster, so the router's own replies, and thus the probes, are spared.
-      { name: 'envoy.load_shed_points.http_downstream_filter_check', triggers: from(everyone) },
+      { name: 'envoy.load_shed_points.http_downstream_filter_check', triggers: from(refuseAll) },
       // Only these points stop the bytes that an open connection sends before a request's headers are complete.
       { name: 'envoy.load_shed_points.http1_server_abort_dispatch', triggers: from(lastResort) },
       {

@@ -12,15 +12,15 @@ const HEAPS = [32, 64, 192, 512, 2048, 16_384].map((mib) => mib * MIB);
 test('the budgets together fit below the level at which every request is refused', () => {
   for (const heap of HEAPS) {
     const { heldRequests, rateLimitKeys, shedding } = memoryBudget(heap);
-    assert.ok(heldRequests * HELD_REQUEST_BYTES + rateLimitKeys * RATE_LIMIT_KEY_BYTES < shedding.everyone);
+    assert.ok(heldRequests * HELD_REQUEST_BYTES + rateLimitKeys * RATE_LIMIT_KEY_BYTES < shedding.refuseAll);
   }
 });
 
 test('the steps of shedding come in order, within the heap', () => {
   for (const heap of HEAPS) {
-    const { largest, shortestTimers, oneEach, everyone, acceptPaused, lastResort } =
+    const { shedLargest, shortestTimers, oneEach, refuseAll, acceptPaused, lastResort } =
       memoryBudget(heap).shedding;
-    const levels = [0, largest, shortestTimers, oneEach, acceptPaused, everyone, lastResort];
+    const levels = [0, shedLargest, shortestTimers, oneEach, acceptPaused, refuseAll, lastResort];
     assert.ok(levels.slice(1).every((level, before) => levels[before] < level));
     assert.ok(lastResort <= heap);
   }

@@ -4,7 +4,7 @@ import { STEP_HEADERS } from '../../contract/headers.js';
 import { TIMER_METADATA } from '../../contract/metadata.js';
 import type { FissionFunction } from '../../fission/objects.js';
 import { formatDuration } from '../../lib/duration.js';
-import { RETRY_ON_MISS } from '../attempts.js';
+import { RETRY_VIA_HOOK } from '../attempts.js';
 import { amend, type Draft } from '../draft.js';
 import { streamBytes } from '../memory.js';
 import { bufferFilter, compositeFilter, onRoute, running } from '../processors.js';
@@ -23,9 +23,9 @@ export function timersOf(fn: FissionFunction, settings: DataPlaneSettings): stri
 }
 
 /**
- * Envoy has two idle timers. The stream's shrinks when memory is short, and would then end calls that are merely quiet.
- * The attempt's does not, but it starts only once the whole request has come. So a body that fits the buffer is read first,
- * under the stream's timer, and the call then has the attempt's. Any other body keeps the stream's timer.
+ * The route's `idle_timeout` shrinks when memory is short, and would then end calls that are merely quiet.
+ * `per_try_idle_timeout` does not shrink, but starts only when the whole request has come. So a body that fits the buffer
+ * is read first, and the call then switches to `per_try_idle_timeout`. Any other body keeps `idle_timeout`.
  */
 export function withTimers(
   draft: Draft,
@@ -56,7 +56,7 @@ export function withTimers(
     when: [hasHeader(STEP_HEADERS.pool)],
     action: {
       idle_timeout: duration(0),
-      retry_policy: { ...RETRY_ON_MISS, per_try_idle_timeout: duration(idleMs) },
+      retry_policy: { ...RETRY_VIA_HOOK, per_try_idle_timeout: duration(idleMs) },
     },
   });
   // A WebSocket has no idle timer, however quiet it is.
