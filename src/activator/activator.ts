@@ -4,7 +4,7 @@ import type { FissionFunction, FunctionEndpoints } from '../fission/objects.js';
 import type { LoadReport, ReportPace } from '../xds/load-report.js';
 import type { PoolContext, Surroundings } from './context.js';
 import { HeldRequest, type Arrival, type FailedAttempt, type Refusal, type Visit } from './held-request.js';
-import type { HeldClusters } from './pool-clusters.js';
+import type { ExistingClusters } from './pool-clusters.js';
 import type { PodView, Pool } from './pool.js';
 import { Pools } from './pools.js';
 import { Taps } from './taps.js';
@@ -94,7 +94,7 @@ export class Activator extends EventEmitter<Events> {
   }
 
   /** Adopts the clusters that an Envoy already has. Call it before that Envoy is sent any. */
-  connect(envoy: string, clusters: HeldClusters): void {
+  connect(envoy: string, clusters: ExistingClusters): void {
     this.envoys.add(envoy);
     this.pools.adopt(clusters);
   }
@@ -116,7 +116,7 @@ export class Activator extends EventEmitter<Events> {
     else this.enqueue(request, !failed);
     failedPool?.advance();
 
-    // Each further visit of a request runs inside the one before it, so they all end together.
+    // A request that has come back has several hook streams. The end of any of them means that the request is over.
     return () => {
       this.requests.delete(request.retryId);
       this.unanswered.delete(request);

@@ -23,7 +23,7 @@ export class Backend implements Usage {
   dialsLeft = 0;
   isAsideForResets = false;
   /** Whether a dial is under way to see if it still serves. */
-  isBeingChecked = false;
+  isBeingRedialled = false;
   /** Whether an EndpointSlice lists it. */
   listed = false;
   /**

@@ -85,19 +85,19 @@ export class Backends {
     }
     if (backend) this.suspect(backend);
     // Pods often die together, and a request has too few attempts to find that out one by one.
-    for (const other of this.serving) void this.check(other);
+    for (const other of this.serving) void this.redial(other);
   }
 
   /** Dials a serving backend, and sets it aside if that fails. */
-  async check(backend: Backend | undefined): Promise<void> {
-    if (!backend?.address || backend.isBeingChecked) return;
+  async redial(backend: Backend | undefined): Promise<void> {
+    if (!backend?.address || backend.isBeingRedialled) return;
     const { address } = backend;
     const { network, settings } = this.pool.context;
-    backend.isBeingChecked = true;
+    backend.isBeingRedialled = true;
     await network.dial(address, connectTimeoutMs(settings.dial)).catch(() => {
       if (backend.address === address) this.suspect(backend);
     });
-    backend.isBeingChecked = false;
+    backend.isBeingRedialled = false;
     this.pool.advance();
   }
 

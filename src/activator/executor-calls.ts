@@ -4,9 +4,9 @@ import { messageOf } from '../lib/errors.js';
 import type { Pool } from './pool.js';
 import { CALL_PAUSE, SLOT_POLL, UNNEEDED_CALL_MS } from './timings.js';
 
-/** One function's share of the executor. */
+/** The most calls that one pool may have under way, so that it leaves room at the executor for the others. */
 export const MOST_CALLS_AT_ONCE = 256;
-/** A pool makes no further call while so many hang on that no waiter counts on any more. */
+/** A pool makes no further call while this many of its calls are overdue: unanswered, and no longer counted on. */
 const MOST_OVERDUE = 8;
 
 interface PendingCall {

@@ -18,16 +18,16 @@ import type { Arrival, FailedAttempt, Grant, Refusal } from './held-request.js';
 
 const MOST_CALLER_HEADER_BYTES = 2048;
 
-/** What ends the stream of each handshake that a pod has yet to answer, by its retry id. */
+/** For each handshake that a pod has yet to answer, by retry id: the function that ends its hook stream. */
 const handshakes = new Map<string, () => void>();
 
 /**
  * The ext_proc service that Envoy calls on a miss. It sees a request's headers, never its body. The stream
  * stays open after the answer, because its end is how the activator learns that the request is over. The stream
- * of a WebSocket handshake ends earlier, when Envoy tells on a second stream that the pod has answered. A request is taken
- * once `ready` has settled.
+ * of a WebSocket handshake ends earlier, when Envoy tells on a second stream that the pod has answered.
+ * Requests wait for `adopted`, which settles once the activator has taken over the clusters that Envoy already had.
  */
-export function serveHook(stream: ProcessingStream, activator: Activator, ready: Promise<unknown>): void {
+export function serveHook(stream: ProcessingStream, activator: Activator, adopted: Promise<unknown>): void {
   let open = true;
   let leave: (() => void) | undefined;
   let handshake = '';
@@ -61,7 +61,7 @@ export function serveHook(stream: ProcessingStream, activator: Activator, ready:
       activator.noteFailure(failedAttempt(headers));
       close();
     } else {
-      void ready.then(() => hold(arrivalOf(request, headers)));
+      void adopted.then(() => hold(arrivalOf(request, headers)));
     }
   });
 }

@@ -2,7 +2,7 @@ import { poolKeyOf, type PoolKey } from '../fission/admission.js';
 import { executorAddressOf } from '../fission/executor-address.js';
 import type { FissionFunction, FunctionEndpoints } from '../fission/objects.js';
 import type { HostPort } from '../lib/host-port.js';
-import { MEMORY_MS } from './timings.js';
+import { FORGET_AFTER_MS } from './timings.js';
 
 /**
  * The pods that EndpointSlices list for each function. A slice does not say which generation a pod runs,
@@ -24,7 +24,7 @@ export class Listings {
     // After that, an address that enters the slice belongs to a new pod.
     for (const [address, at] of barred) {
       const staysListed = wasListed.has(address) && isListed.has(address);
-      if (!staysListed && performance.now() - at > MEMORY_MS) barred.delete(address);
+      if (!staysListed && performance.now() - at > FORGET_AFTER_MS) barred.delete(address);
     }
     if (barred.size === 0) this.barred.delete(key);
   }

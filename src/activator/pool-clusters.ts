@@ -10,11 +10,11 @@ import type { Pool } from './pool.js';
 import type { Usage } from './taps.js';
 
 /** The names of the clusters that an Envoy has from an earlier control plane, each with its pod if it has one. */
-export type HeldClusters = ReadonlyMap<string, Upstream | undefined>;
+export type ExistingClusters = ReadonlyMap<string, Upstream | undefined>;
 
 /** Whether admission on that Envoy counts this number, because it has the cluster or the sentinel. */
-export const holds = (held: HeldClusters, name: string): boolean =>
-  held.has(name) || held.has(retiredSentinel(name));
+export const hasNumber = (existing: ExistingClusters, name: string): boolean =>
+  existing.has(name) || existing.has(retiredSentinel(name));
 
 /**
  * A pool's clusters, numbered from 0: one for each pod, or a single shared one. Admission stops at the first absent
@@ -55,18 +55,18 @@ export class PoolClusters {
     for (const cluster of this.all) cluster.setOpenTo(openTo.get(cluster) ?? [], envoys);
   }
 
-  adoptPods(held: HeldClusters): void {
-    for (let index = 0; holds(held, this.nameAt(index)); index++) {
+  adoptPods(existing: ExistingClusters): void {
+    for (let index = 0; hasNumber(existing, this.nameAt(index)); index++) {
       const name = this.nameAt(index);
-      const upstream = held.get(name);
+      const upstream = existing.get(name);
       if (!upstream || this.byIndex[index]) continue;
       const pod = this.pool.backends.adopt(upstream);
       const other = this.byBackend.get(pod);
       const cluster = this.create({ kind: 'pod', upstream }, pod, index);
       // If a pod has two clusters, the one that is not retired has its requests.
-      if (!other || (other.openTo.length === 0 && held.has(retiredSentinel(other.name))))
+      if (!other || (other.openTo.length === 0 && existing.has(retiredSentinel(other.name))))
         this.byBackend.set(pod, cluster);
-      if (held.has(socketsCluster(name))) cluster.openSockets();
+      if (existing.has(socketsCluster(name))) cluster.openSockets();
     }
   }
 
@@ -77,7 +77,7 @@ export class PoolClusters {
       // An upload past the retry buffer never tells the hook that its dial failed, but it counts as an error.
       if (report.clusters.get(cluster.name)?.errors)
         for (const { executorAddress } of cluster.upstreams)
-          void backends.check(backends.byAddress.get(executorAddress));
+          void backends.redial(backends.byAddress.get(executorAddress));
     }
     for (const [pod, { name }] of this.byBackend) if (report.clusters.get(name)?.successes) pod.resets = 0;
     this.sweep();
@@ -86,8 +86,10 @@ export class PoolClusters {
   /** The backend at which the attempt failed, if that can be told. */
   backendOf({ cause, cluster, host }: FailedAttempt): Backend | undefined {
     const upstreams = this.all.find(({ name }) => name === cluster)?.upstreams ?? [];
-    const upstream = upstreams.find(
-      ({ address }) => upstreams.length === 1 || (cause === 'reset' && formatHostPort(address) === host),
+    // A shared cluster may have lost the pod since the request was sent, so only the Host shows which one reset it.
+    const goesByHost = cause === 'reset' && this.pool.records.admission === 'shared';
+    const upstream = upstreams.find(({ address, executorAddress }) =>
+      goesByHost ? host === executorAddress || host === formatHostPort(address) : upstreams.length === 1,
     );
     return upstream && this.pool.backends.byAddress.get(upstream.executorAddress);
   }

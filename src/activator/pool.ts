@@ -11,7 +11,7 @@ import { ExecutorCalls } from './executor-calls.js';
 import type { FailedAttempt, GrantEnd, HeldRequest } from './held-request.js';
 import { plan } from './plan/plan.js';
 import type { Action, PoolEvent, PoolSnapshot, Records } from './plan/snapshot.js';
-import { PoolClusters, type HeldClusters } from './pool-clusters.js';
+import { PoolClusters, type ExistingClusters } from './pool-clusters.js';
 import { Queue } from './queue.js';
 import { takeTap } from './taps.js';
 import { planRestMs } from './timings.js';
@@ -66,7 +66,7 @@ export abstract class Pool {
     return [...new Set([...this.context.envoys, ...this.queue.byEnvoy.keys()])];
   }
 
-  /** Whether its function has changed or gone. It then takes no new backend. */
+  /** Whether its function has changed or gone, or the pool has been swept away. It then takes no new backend. */
   get isClosed(): boolean {
     return this.onLatePod !== undefined;
   }
@@ -84,8 +84,8 @@ export abstract class Pool {
     return [...this.clusters.byBackend.keys()].filter((pod) => takeTap(pod, this.fn.idleSeconds));
   }
 
-  adopt(held: HeldClusters): void {
-    this.clusters.adoptPods(held);
+  adopt(existing: ExistingClusters): void {
+    this.clusters.adoptPods(existing);
   }
 
   /** `missed` says that Envoy has just found no capacity for the request. */
@@ -102,7 +102,7 @@ export abstract class Pool {
     this.advance();
   }
 
-  /** Takes the ready pods that slices list. They are of no use to a leased pool, which needs a slot for each. */
+  /** Takes the ready pods that slices list. A leased pool ignores them, because it needs a slot for each request. */
   list(ready: HostPort[] = []): void {
     if (this.records.admission !== 'leased') this.backends.list(ready);
     this.advance();

@@ -6,7 +6,7 @@ import { CountedPool } from './counted/counted-pool.js';
 import type { HeldRequest } from './held-request.js';
 import { LeasedPool } from './leased-pool.js';
 import { Listings } from './listings.js';
-import { holds, type HeldClusters } from './pool-clusters.js';
+import { hasNumber, type ExistingClusters } from './pool-clusters.js';
 import type { Pool } from './pool.js';
 import { SharedPool } from './shared-pool.js';
 
@@ -33,8 +33,8 @@ export class Pools {
   }
 
   of(fn: FissionFunction): Pool {
-    const existing = this.current.get(poolKeyOf(fn));
-    if (existing) return existing;
+    const current = this.current.get(poolKeyOf(fn));
+    if (current) return current;
     const pool = this.open(fn);
     pool.list(this.listings.of(fn));
     return pool;
@@ -56,13 +56,9 @@ export class Pools {
       pool.advance();
       return [];
     }
-    this.current.delete(key);
-    const waiters = pool?.close((executorAddress) => {
-      if (this.functions.get(key)?.generation !== pool.fn.generation)
-        this.listings.bar(key, [executorAddress]);
-    });
+    const waiters = pool ? this.close(key, pool) : [];
     this.applyListing(key);
-    return waiters ?? [];
+    return waiters;
   }
 
   setEndpoints(key: PoolKey, endpoints: FunctionEndpoints | undefined): void {
@@ -70,11 +66,11 @@ export class Pools {
     this.applyListing(key);
   }
 
-  adopt(held: HeldClusters): void {
+  adopt(existing: ExistingClusters): void {
     this.hasAdopted = true;
     for (const [key, fn] of this.functions) {
-      if (held.size > 0 && holds(held, backendCluster(poolName(fn), 0)))
-        (this.current.get(key) ?? this.open(fn)).adopt(held);
+      if (existing.size > 0 && hasNumber(existing, backendCluster(poolName(fn), 0)))
+        (this.current.get(key) ?? this.open(fn)).adopt(existing);
       this.applyListing(key);
     }
     this.advance();
@@ -95,7 +91,8 @@ export class Pools {
       if (awaitsSlice || queue.size + calls.pending + backends.byAddress.size + clusters.all.length > 0)
         continue;
       this.byName.delete(pool.name);
-      if (isCurrent) this.current.delete(key);
+      // A cancelled call may still bring a pod. An open pool would give it a cluster, under its successor's name.
+      if (isCurrent) this.close(key, pool);
     }
   }
 
@@ -119,5 +116,12 @@ export class Pools {
     this.current.set(poolKeyOf(fn), pool);
     this.context.needReports(name, false);
     return pool;
+  }
+
+  private close(key: PoolKey, pool: Pool): HeldRequest[] {
+    this.current.delete(key);
+    return pool.close((latePod) => {
+      if (this.functions.get(key)?.generation !== pool.fn.generation) this.listings.bar(key, [latePod]);
+    });
   }
 }

@@ -1,8 +1,7 @@
 import type { HeldRequest } from './held-request.js';
 
-/** Waiters, oldest first. */
+/** Waiters in the order of their arrival, except that those which have come back from a grant go first. */
 export class Waiters {
-  // A waiter that has come back from a grant stays ahead of those that have had none.
   private readonly returning = new Set<HeldRequest>();
   private readonly fresh = new Set<HeldRequest>();
   private handshakes = 0;
@@ -36,7 +35,7 @@ export class Waiters {
   }
 }
 
-/** A pool's waiters. Each Envoy counts requests by itself, so they are also kept by Envoy. */
+/** A pool's waiters. Each Envoy counts requests by itself, so the waiters are also grouped by their Envoy. */
 export class Queue extends Waiters {
   /** Only the Envoys that have a waiter. */
   readonly byEnvoy = new Map<string, Waiters>();

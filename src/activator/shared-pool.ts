@@ -6,10 +6,10 @@ import type { HostPort } from '../lib/host-port.js';
 import type { LoadReport } from '../xds/load-report.js';
 import type { Backend } from './backend.js';
 import type { Action } from './plan/snapshot.js';
-import type { HeldClusters } from './pool-clusters.js';
+import type { ExistingClusters } from './pool-clusters.js';
 import { Pool, type PodView } from './pool.js';
 import { takeTap } from './taps.js';
-import { MEMORY_MS } from './timings.js';
+import { FORGET_AFTER_MS } from './timings.js';
 
 const EXECUTORS_SERVICE = /^(newdeploy|container)-/;
 const VERSION_SUFFIX = /-v[\da-f]+$/;
@@ -32,11 +32,11 @@ export class SharedPool extends Pool {
   private content = '';
 
   /** Keeps the cluster so that its running requests can finish. Its endpoints are not known. */
-  override adopt(held: HeldClusters): void {
+  override adopt(existing: ExistingClusters): void {
     const cluster =
       this.clusters.all[0] ?? this.clusters.create({ kind: 'shared', upstreams: [] }, this.records);
     this.content = '';
-    if (held.has(socketsCluster(cluster.name))) cluster.openSockets();
+    if (existing.has(socketsCluster(cluster.name))) cluster.openSockets();
   }
 
   /** When the last pod goes, the Service is dropped. When the first one comes, the Service is probed afresh. */
@@ -54,7 +54,8 @@ export class SharedPool extends Pool {
 
   override note(report: LoadReport): void {
     // Load reports do not tell this cluster's pods apart, so a good reply cannot clear one pod's resets.
-    for (const pod of this.backends.serving) if (performance.now() - pod.resetAt > MEMORY_MS) pod.resets = 0;
+    for (const pod of this.backends.serving)
+      if (performance.now() - pod.resetAt > FORGET_AFTER_MS) pod.resets = 0;
     super.note(report);
   }
 

@@ -9,8 +9,8 @@ const REPORT_MS = 1000;
 export const IN_TRANSIT_MS = 100;
 /** How often a pool with waiters plans again by itself. Deadlines are kept to within this. */
 export const TICK_MS = 25;
-/** How long the activator relies on something that it has learnt once and cannot check cheaply. */
-export const MEMORY_MS = 60_000;
+/** How long the activator relies on something that it has learnt once and cannot confirm cheaply. */
+export const FORGET_AFTER_MS = 60_000;
 
 /** A pause that does not keep the process alive. */
 export const pause = (milliseconds: number): Promise<void> =>
@@ -20,7 +20,10 @@ export const pause = (milliseconds: number): Promise<void> =>
 
 /** A pod that no report has shown in use for this long is idle, even if one report was late. */
 export const IDLE_MS = 1.5 * REPORT_MS;
-/** The same for a whole pool. It is longer, because an idle pool divides its new pods without waiting. */
+/**
+ * A pool that has had no waiter or running request for this long is idle. That takes longer than for a pod, because
+ * an idle pool divides its new pods without waiting for the other replicas.
+ */
 export const IDLE_POOL_MS = 2 * REPORT_MS;
 /** Use is steady once it spans two reports, even if the second was early. */
 export const STEADY_USE_MS = 0.9 * REPORT_MS;
@@ -41,11 +44,11 @@ export const ROLL_CALL_MS = (TRUST_MS - 2 * IN_TRANSIT_MS) / 2;
 export const URGENT_ROLL_CALL_MS = TRUST_MS - ROLL_CALL_MS / 2;
 /** The longest pause before a roll call is repeated. It is random, so that two replicas do not collide again. */
 export const ROLL_CALL_RETRY_MS = ROLL_CALL_MS / 10;
-/** The executor answers a check at once unless it is replacing a pod. A roll call does not wait for that. */
+/** A roll call gives up on a check after this long. The executor answers at once unless it is replacing a pod. */
 export const CHECK_TIMEOUT_MS = 0.75 * ROLL_CALL_MS;
-/** When a check has taken this long the executor is asked for a sign of life, for which it has as long again. */
+/** After this long without an answer to a check, the executor is tapped. It is down if the tap takes as long too. */
 export const LIFE_SIGN_MS = CHECK_TIMEOUT_MS / 2;
-/** A roll call sends a batch of calls this often, so that other functions' work runs in between. */
+/** A roll call sends a batch of checks this often, so that other functions' work runs in between. */
 export const CHECK_BATCH_MS = 10;
 /** Roll calls keep a pod trusted for this long after its last request. They also put off its reaping. */
 export const keepTrustedMs = (idleSeconds: number): number => Math.min(10_000, (idleSeconds * 1000) / 4);
@@ -70,8 +73,8 @@ export const planRestMs = (backends: number, tookMs: number): number =>
 export const FIRST_POD_HEAD_START_MS = 100;
 /** The number of calls at once may double on every tick, even one that comes a little early. */
 export const RAMP_STEP_MS = TICK_MS - 1;
-/** How long the queue's sentinel outlasts the last waiter. At the cap, another waiter is likely to come soon. */
-export const SENTINEL_LINGER_MS = { growing: TICK_MS, capped: 20 * TICK_MS };
+/** How long the queue's sentinel outlasts the last waiter. At the pod limit, another waiter is likely to come soon. */
+export const SENTINEL_LINGER_MS = { growing: TICK_MS, atPodLimit: 20 * TICK_MS };
 /** The pause after a call to the executor that failed or brought no new pod. */
 export const CALL_PAUSE: BackOff = { firstMs: 100, longestMs: 2000 };
 /** A call outlasts its last waiter by this much, so that a caller who tries again finds the pod further along. */
@@ -90,7 +93,7 @@ export const SLOT_KEEP_MS = 10;
  * A slot is returned after TRUST_MS, which also ends its rest.
  */
 export const SLOT_REST: BackOff = { firstMs: 20, longestMs: TRUST_MS };
-/** At the cap, a replica has the slots for this long before it lets the other replicas have them. */
+/** At the pod limit, a replica has the slots for this long before it lets the other replicas have them. */
 export const TURN_MS = SLOT_REUSE_MS;
 /** The pause between a replica's calls while other replicas have all the slots. */
 export const SLOT_POLL: BackOff = { firstMs: 40, longestMs: 40, jitter: 0.5 };
@@ -114,5 +117,5 @@ export const tapIntervalMs = (idleSeconds: number): number => Math.min(5000, (id
 export function keepIdleMs(idleSeconds: number): number {
   // A new address must last until its first request has reached it.
   const timeoutMs = Math.max(idleSeconds, 1) * 1000;
-  return Math.min(MEMORY_MS, Math.max(timeoutMs - 2.5 * REPORT_MS, timeoutMs / 2));
+  return Math.min(FORGET_AFTER_MS, Math.max(timeoutMs - 2.5 * REPORT_MS, timeoutMs / 2));
 }

@@ -16,6 +16,7 @@ import {
 } from '../../src/contract/clusters.js';
 import { HEADERS, STEP_HEADERS } from '../../src/contract/headers.js';
 import { poolHeader } from '../../src/envoy/admission.js';
+import { formatHostPort } from '../../src/lib/host-port.js';
 import { Admission } from './simulated-admission.js';
 import { DELETION_MS } from './simulated-executor.js';
 
@@ -40,7 +41,7 @@ export class SimulatedReplica {
     this.activator = new Activator({
       settings: {
         dial: { timeoutMs: 50, exponent: 2, attempts: 6, attemptsPerAddress: 3 },
-        ...{ sliceCache: true, endpointBalancing: false, lookupTimeoutMs: 30_000 },
+        ...{ sliceCache: true, endpointBalancing: world.endpointBalancing, lookupTimeoutMs: 30_000 },
         ...{ queueTimeoutMs: 15_000, queueLength: 2000, heldLimit: 2000 },
       },
       executor: world.executor,
@@ -219,7 +220,8 @@ class SimulatedEnvoy {
     }
     if (!pod || pod.resets) {
       cluster.errors++;
-      const failed = { cause: pod ? 'reset' : 'dial', cluster: cluster.name, host: '' };
+      const host = pod ? formatHostPort(pod.address) : '';
+      const failed = { cause: pod ? 'reset' : 'dial', cluster: cluster.name, host };
       if (!pod || request.isRepeatable) return void this.#visit(request, failed);
       this.replica.activator.noteFailure(failed);
       return this.end(request, 'function_error');

@@ -28,8 +28,8 @@ export class Simulation {
   now = 0;
 
   /** With `slices` off, only the executor vouches for pods. */
-  constructor(mock, random, { slices = false } = {}) {
-    Object.assign(this, { mock, random, slices });
+  constructor(mock, random, { slices = false, endpointBalancing = false } = {}) {
+    Object.assign(this, { mock, random, slices, endpointBalancing });
     mock.timers.enable({ apis: ['setTimeout', 'setInterval'] });
     // Not a mock function, which would remember every call.
     performance.now = () => this.now;

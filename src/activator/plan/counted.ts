@@ -3,7 +3,7 @@ import { isStale, isServing, type Backend } from '../backend.js';
 import type { HeldRequest } from '../held-request.js';
 import { IN_TRANSIT_MS, SENTINEL_LINGER_MS } from '../timings.js';
 import { demandOn } from './demand.js';
-import { isBehind, planRollCall, unknownToExecutor } from './roll-call.js';
+import { planRollCall, unknownToExecutor } from './roll-call.js';
 import { isFull, nextRamp, planCalls, supplyOf } from './scaling.js';
 import { sharePods } from './shares.js';
 import type { Action, CountedSnapshot, Outlook, PoolSnapshot, Rules } from './snapshot.js';
@@ -13,12 +13,12 @@ export const COUNTED: Rules<CountedSnapshot> = {
     const supply = supplyOf(snapshot);
     return {
       canServe: supply.pods > supply.starting,
-      capped: snapshot.calls.atCapacity || isFull(supply),
+      atPodLimit: snapshot.calls.atCapacity || isFull(supply),
       covered: (supply.asking + supply.starting) * snapshot.fn.requestsPerPod,
     };
   },
   obsolete: (snapshot) => [...stalePods(snapshot), ...unknownToExecutor(snapshot)],
-  needsLastResort: ({ queue }, { canServe, capped }) => queue.size > 0 && capped && !canServe,
+  needsLastResort: ({ queue }, { canServe, atPodLimit }) => queue.size > 0 && atPodLimit && !canServe,
   serve,
 };
 
@@ -29,7 +29,7 @@ export function stalePods({ backends, fn, reportedAt }: PoolSnapshot): Backend[]
   );
 }
 
-function serve(snapshot: CountedSnapshot, { capped }: Outlook): Action[] {
+function serve(snapshot: CountedSnapshot, { atPodLimit }: Outlook): Action[] {
   const { fn, now, occupancies, queue } = snapshot;
   const demands = [...occupancies].map(([envoy, occupancy]) => ({
     envoy,
@@ -39,7 +39,7 @@ function serve(snapshot: CountedSnapshot, { capped }: Outlook): Action[] {
   const wanted = new Map(
     demands.map(({ envoy, requests }) => [envoy, Math.ceil(requests / fn.requestsPerPod)]),
   );
-  const { shares, shortfall, division, isSettling } = sharePods(snapshot, wanted, capped, isBehind(snapshot));
+  const { shares, shortfall, division, isSettling } = sharePods(snapshot, wanted, atPodLimit);
   const actions: Action[] = [{ type: 'open', shares }];
 
   const left = { waiters: queue.size, since: now, needsReport: false };
@@ -64,7 +64,8 @@ function serve(snapshot: CountedSnapshot, { capped }: Outlook): Action[] {
   const rollCall = planRollCall(snapshot, shortfall, isSettling);
   const ramp = nextRamp(snapshot.ramp, left.waiters, now);
   const hasOpenPod = [...shares.values()].some(({ size }) => size > 0);
-  const lowerAt = Math.min(snapshot.sentinelUntil, now + SENTINEL_LINGER_MS[capped ? 'capped' : 'growing']);
+  const lingerMs = atPodLimit ? SENTINEL_LINGER_MS.atPodLimit : SENTINEL_LINGER_MS.growing;
+  const lowerAt = Math.min(snapshot.sentinelUntil, now + lingerMs);
   const sentinelUntil = left.waiters > 0 && hasOpenPod ? Infinity : lowerAt;
   actions.push(
     ...rollCall.actions,
@@ -94,8 +95,8 @@ function grantInOrder(
   };
   for (const waiter of queue.byEnvoy.get(envoy) ?? []) {
     // A request that has met two dead pods waits until the others have been dialled, or it would use up its attempts.
-    const awaitsChecks = waiter.failedDials > 1 && backends.some((pod) => pod.isBeingChecked);
-    if (grants.length >= free || awaitsChecks) return { grants, next: waiter };
+    const awaitsRedials = waiter.failedDials > 1 && backends.some((pod) => pod.isBeingRedialled);
+    if (grants.length >= free || awaitsRedials) return { grants, next: waiter };
     // Envoy does not count handshakes, so it cannot pick a pod for one.
     const pod = waiter.isHandshake
       ? pods.reduce((best, each) => (load(each) < load(best) ? each : best))

@@ -7,11 +7,11 @@ export interface Member {
   least?: number;
   most?: number;
   /** The pods that it has now, beginning with those that it most needs to keep. */
-  held?: readonly string[];
+  owned?: readonly string[];
 }
 
 /**
- * Gives each pod to one member, as evenly as the members' bounds allow. A pod stays with its holder if it can. The
+ * Gives each pod to one member, as evenly as the members' bounds allow. A pod stays with its owner if it can. The
  * others are paired with members in the order of a hash of both names. So every replica gets the same answer from
  * the same names, and few pods move when a pod or a member comes or goes.
  */
@@ -32,7 +32,7 @@ export function divide(pods: readonly string[], members: readonly Member[]): Map
     owners.set(pod, share.member.name);
   };
 
-  for (const share of shares) for (const pod of share.member.held ?? []) offer(pod, share);
+  for (const share of shares) for (const pod of share.member.owned ?? []) offer(pod, share);
   const free = pods.filter((pod) => !owners.has(pod)).sort();
   const hashes = free.map((pod) => ({ pod, hash: hashOf(pod) }));
   const pairs = shares.flatMap((share) => {

@@ -19,8 +19,8 @@ import { stalePods } from './counted.js';
 import type { Action, LeasedSnapshot, Rules } from './snapshot.js';
 
 /**
- * The executor has no queue. At the cap, a slot goes to whoever asks first after its return, which is nearly always
- * the replica that returned it. So replicas take turns: after its turn, a replica asks for nothing for a moment.
+ * The executor has no queue. At the pod limit, a slot goes to whoever asks first after its return, which is nearly
+ * always the replica that returned it. So replicas take turns: after its turn, a replica asks for nothing for a moment.
  */
 export interface Turn {
   beganAt?: number;
@@ -30,7 +30,7 @@ export interface Turn {
 export const LEASED: Rules<LeasedSnapshot> = {
   outlook: (snapshot) => ({
     canServe: snapshot.slots.running > 0,
-    capped: snapshot.calls.atCapacity || slotsLeft(snapshot) <= 0,
+    atPodLimit: snapshot.calls.atCapacity || slotsLeft(snapshot) <= 0,
     covered: snapshot.calls.expected + [...snapshot.slots.spare].filter(isUsable).length,
   }),
   obsolete: stalePods,

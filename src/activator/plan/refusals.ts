@@ -24,18 +24,18 @@ export function refusals(snapshot: PoolSnapshot, outlook: Outlook): Action[] {
  * A waiter is covered if one of the pods on their way will take it. It may then wait for as long as a pod takes. It is
  * not yet known which Envoy will get a new pod, so the first `covered` waiters of every Envoy count as covered.
  */
-function overdue(snapshot: PoolSnapshot, outlook: Outlook): Action[] {
+function overdue(snapshot: PoolSnapshot, { atPodLimit, canServe, covered }: Outlook): Action[] {
   const { fn, now, queue } = snapshot;
-  const coveredMs = 1000 * (outlook.canServe ? fn.specializationSeconds : fn.coldStartSeconds);
-  const uncoveredMs = Math.min(coveredMs, uncoveredLimitMs(snapshot, outlook));
+  const coveredMs = 1000 * (canServe ? fn.specializationSeconds : fn.coldStartSeconds);
+  const uncoveredMs = Math.min(coveredMs, uncoveredLimitMs(snapshot, atPodLimit));
   const actions: Action[] = [];
   for (const waiters of queue.byEnvoy.values()) {
     let place = 0;
     for (const waiter of waiters) {
       const waitedMs = now - waiter.since;
-      const isCovered = place < outlook.covered;
+      const isCovered = place < covered;
       if (waitedMs >= (isCovered ? coveredMs : uncoveredMs))
-        actions.push(refuse(waiter, outlook.capped && !isCovered ? atCap(snapshot) : noPod(snapshot)));
+        actions.push(refuse(waiter, atPodLimit && !isCovered ? noneCameFree(snapshot) : noPod(snapshot)));
       else if (waitedMs < uncoveredMs && !waiter.isReturning) break;
       else place++;
     }
@@ -43,13 +43,13 @@ function overdue(snapshot: PoolSnapshot, outlook: Outlook): Action[] {
   return actions;
 }
 
-function uncoveredLimitMs({ calls: { failure }, fn, settings }: PoolSnapshot, { capped }: Outlook): number {
-  if (capped || failure?.status !== undefined) return settings.queueTimeoutMs;
+function uncoveredLimitMs({ calls: { failure }, fn, settings }: PoolSnapshot, atPodLimit: boolean): number {
+  if (atPodLimit || failure?.status !== undefined) return settings.queueTimeoutMs;
   // An executor that does not answer at all may be restarting.
   return failure ? fn.timeoutSeconds * 1000 : Infinity;
 }
 
-const atCap = ({ fn }: PoolSnapshot): Refusal => ({
+const noneCameFree = ({ fn }: PoolSnapshot): Refusal => ({
   reason: 'capacity_exceeded',
   message: `no pod of ${fn.key} came free in time, and it can have no more`,
 });

@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import type { AddressCall } from '../../fission/executor.js';
 import { isExpected, isServingOrExpected, isUnconfirmed } from '../backend.js';
-import { FIRST_POD_HEAD_START_MS, MEMORY_MS, RAMP_STEP_MS } from '../timings.js';
+import { FIRST_POD_HEAD_START_MS, FORGET_AFTER_MS, RAMP_STEP_MS } from '../timings.js';
 import type { Action, CountedSnapshot } from './snapshot.js';
 
 interface Supply {
@@ -19,7 +19,7 @@ interface Supply {
 export function supplyOf({ backends, calls, fn, now, repeatedAt }: CountedSnapshot): Supply {
   const pods = backends.filter((pod) => isServingOrExpected(pod) && !isUnconfirmed(pod, now));
   // An executor that repeats an address, or gives a DNS name, has no further address for this function.
-  const hasOneAddress = now - repeatedAt < MEMORY_MS || pods.some(({ target }) => !isIP(target.host));
+  const hasOneAddress = now - repeatedAt < FORGET_AFTER_MS || pods.some(({ target }) => !isIP(target.host));
   return {
     limit: hasOneAddress && pods.length > 0 ? pods.length : fn.concurrency,
     pods: pods.length,

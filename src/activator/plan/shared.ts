@@ -1,14 +1,14 @@
 /** The rules for a newdeploy or container function: one cluster without a cap, of its Service or of its pods. */
 import type { Upstream } from '../../envoy/cluster-spec.js';
 import { isExpected, isServing } from '../backend.js';
-import { keepIdleMs, MEMORY_MS } from '../timings.js';
+import { FORGET_AFTER_MS, keepIdleMs } from '../timings.js';
 import type { Action, Outlook, Rules, SharedSnapshot } from './snapshot.js';
 
 export const SHARED: Rules<SharedSnapshot> = {
   outlook({ backends, calls, service }) {
     const canServe = backends.some(isServing);
     const coversAll = canServe || calls.expected > 0 || (service && isExpected(service));
-    return { canServe, capped: calls.atCapacity, covered: coversAll ? Infinity : 0 };
+    return { canServe, atPodLimit: calls.atCapacity, covered: coversAll ? Infinity : 0 };
   },
   /** Without a slice to tell, an idle Service is taken to have been scaled to zero. */
   obsolete({ fn, hasListedPods, reportedAt, service, usedAt }) {
@@ -22,8 +22,8 @@ export const SHARED: Rules<SharedSnapshot> = {
 function serve(snapshot: SharedSnapshot, { canServe }: Outlook): Action[] {
   const { answeredAt, backends, calls, fn, queue, reportedAt, service, settings, usedAt } = snapshot;
   // A request whose dial failed waits until the other pods have been dialled, since they may be dead too.
-  const isChecking = backends.some((pod) => pod.isBeingChecked);
-  const granted = canServe ? [...queue].filter(({ failedDials }) => failedDials === 0 || !isChecking) : [];
+  const isRedialling = backends.some((pod) => pod.isBeingRedialled);
+  const granted = canServe ? [...queue].filter(({ failedDials }) => failedDials === 0 || !isRedialling) : [];
   const actions: Action[] = [
     { type: 'publish', upstreams: upstreamsOf(snapshot) },
     ...granted.map((waiter): Action => ({ type: 'grant', waiter })),
@@ -31,8 +31,8 @@ function serve(snapshot: SharedSnapshot, { canServe }: Outlook): Action[] {
   ];
   const lacksAddress = !canServe && queue.size > 0 && !(service && isExpected(service));
   // The Service is looked up again if it has been used since the last call, a load report has come since that use, and
-  // the executor's answer was older than MEMORY_MS by then.
-  const isOld = reportedAt >= usedAt && usedAt > calls.askedAt && usedAt - answeredAt > MEMORY_MS;
+  // the executor's answer was older than FORGET_AFTER_MS by then.
+  const isOld = reportedAt >= usedAt && usedAt > calls.askedAt && usedAt - answeredAt > FORGET_AFTER_MS;
   if ((lacksAddress || (isOld && !snapshot.isClosed)) && calls.expected === 0 && calls.limit > 0) {
     const patienceMs = Math.min(settings.lookupTimeoutMs, fn.coldStartSeconds * 1000);
     actions.push({ type: 'ask', call: 'getServiceForFunction', patienceMs });

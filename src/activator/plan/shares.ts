@@ -6,6 +6,7 @@ import { isSticky } from '../../fission/admission.js';
 import { isServing, isTrusted, type Backend } from '../backend.js';
 import { IDLE_MS, IDLE_POOL_MS, LONGEST_SETTLING_MS, SETTLING_MS, STEADY_USE_MS } from '../timings.js';
 import { divide, hashOf, type Member } from './division.js';
+import { isBehind } from './roll-call.js';
 import type { CountedSnapshot } from './snapshot.js';
 
 /** What one plan leaves for the next. Pods are named by their executor addresses. */
@@ -39,8 +40,7 @@ const addressOf = ({ executorAddress }: Backend): string => executorAddress;
 export function sharePods(
   snapshot: CountedSnapshot,
   wanted: Map<string, number>,
-  capped: boolean,
-  isBehind: boolean,
+  atPodLimit: boolean,
 ): Sharing {
   const { backends, calls, envoys, fn, now, peers, queue } = snapshot;
   // Pods that are set aside here are divided too, because other replicas may not have set them aside.
@@ -53,15 +53,12 @@ export function sharePods(
     return { shares, shortfall, division: new Division(), isSettling: false };
   }
 
-  const settled = settle(snapshot, pods, isBehind);
-  const isNew = (pod: Backend): boolean => pod.createdAt > settled.dividedUntil;
+  const { dividedUntil, inheritedUntil } = settle(snapshot, pods);
+  const isNew = (pod: Backend): boolean => pod.createdAt > dividedUntil;
   // Until it is divided, a new pod belongs to the replica that asked for it. One that no call of ours brought is another's.
   const isOthers = (pod: Backend): boolean => isNew(pod) && pod.suppliedBy.size === 0;
-  const replicaShare = shareOfReplica(
-    snapshot,
-    pods.filter((pod) => !isNew(pod)),
-    settled.inheritedUntil,
-  );
+  const divided = pods.filter((pod) => !isNew(pod));
+  const replicaShare = shareOfReplica(snapshot, divided, inheritedUntil);
   const own = serving.filter((pod) => (isNew(pod) ? !isOthers(pod) : replicaShare.pods.has(addressOf(pod))));
 
   // An Envoy without waiters still wants one pod if it makes steady, heavy use of a borrowed one. The borrowed pod
@@ -69,7 +66,7 @@ export function sharePods(
   const wantedOwn = new Map(
     [...wanted].map(([envoy, count]) => [envoy, count || Number(hasOutgrownLoan(snapshot, envoy))]),
   );
-  const owners = divide(own.map(addressOf), envoyMembers(snapshot, own, wantedOwn, capped));
+  const owners = divide(own.map(addressOf), envoyMembers(snapshot, own, wantedOwn, atPodLimit));
 
   const shares = new Map<string, Set<Backend>>();
   const loans = new Map<string, Backend>();
@@ -78,8 +75,8 @@ export function sharePods(
     const share = new Set(own.filter((pod) => owners.get(addressOf(pod)) === envoy));
     if (share.size === 0) {
       // If a pod is on its way for this Envoy's waiters, they do not crowd onto one that others have just taken.
-      const awaitsPod = !capped && queue.byEnvoy.has(envoy) && calls.expected > 0;
-      const lendable = awaitsPod ? [] : serving.filter((pod) => capped || !isOthers(pod));
+      const awaitsPod = !atPodLimit && queue.byEnvoy.has(envoy) && calls.expected > 0;
+      const lendable = awaitsPod ? [] : serving.filter((pod) => atPodLimit || !isOthers(pod));
       const earlier = serving.find((pod) => pod === snapshot.division.loans.get(envoy));
       const loan = earlier ?? lendable[hashOf(peers.self + envoy) % lendable.length];
       if (loan) loans.set(envoy, loan);
@@ -88,27 +85,23 @@ export function sharePods(
     shares.set(envoy, share);
     shortfall += Math.max(0, count - (loans.has(envoy) && hasOutgrownLoan(snapshot, envoy) ? 0 : share.size));
   }
-  const division = Object.assign(new Division(), settled, {
-    replicaShare,
-    envoys: envoys.join(),
-    owners,
-    loans,
-  });
+  const remembered = { dividedUntil, inheritedUntil, replicaShare, envoys: envoys.join(), owners, loans };
+  const division = Object.assign(new Division(), remembered);
   return { shares, shortfall, division, isSettling: pods.some(isNew) };
 }
 
 /** Replicas do not talk, so they divide new pods only once all of them can be expected to know the same ones. */
 function settle(
-  { busyAt, calls, division, now, peers }: CountedSnapshot,
+  snapshot: CountedSnapshot,
   pods: Backend[],
-  isBehind: boolean,
 ): Pick<Division, 'dividedUntil' | 'inheritedUntil'> {
+  const { busyAt, calls, division, now, peers } = snapshot;
   const times = pods.map(({ createdAt }) => createdAt).filter((time) => time > division.dividedUntil);
   if (times.length === 0) return division;
   const [firstAt, lastAt] = [Math.min(...times), Math.max(...times)];
   // If this replica has had to add pods, the load is new, and so are the pods that it finds the others have added.
   const isGrowing = calls.expected > 0 || pods.some(({ suppliedBy }) => suppliedBy.has('ensureCapacity'));
-  const areOld = isBehind && !isGrowing;
+  const areOld = isBehind(snapshot) && !isGrowing;
   const haveSettled = now - lastAt > SETTLING_MS || now - firstAt > LONGEST_SETTLING_MS;
   const dividesNow = areOld || haveSettled || peers.all.length === 1 || now - busyAt >= IDLE_POOL_MS;
   return {
@@ -149,34 +142,34 @@ function envoyMembers(
   { division, envoys, now }: CountedSnapshot,
   pods: Backend[],
   wanted: Map<string, number>,
-  capped: boolean,
+  atPodLimit: boolean,
 ): Member[] {
   const isBusy = ({ usedAt }: Backend): boolean => now - usedAt <= IDLE_MS;
   const members = [...wanted].map(([name, count]) => {
-    const held = pods.filter((pod) => division.owners.get(addressOf(pod)) === name);
-    const busy = held.filter(isBusy);
+    const owned = pods.filter((pod) => division.owners.get(addressOf(pod)) === name);
+    const busy = owned.filter(isBusy);
     return {
       name,
       count,
       busy: busy.length,
-      held: [...busy, ...held.filter((pod) => !isBusy(pod))].map(addressOf),
+      owned: [...busy, ...owned.filter((pod) => !isBusy(pod))].map(addressOf),
     };
   });
   // When an Envoy comes or goes, its callers move too, so the pods are evened out.
   if (envoys.join() !== division.envoys) return members;
 
   // An Envoy without waiters gives its idle pods to one that is short.
-  const isAnyShort = members.some(({ count, held }) => count > held.length);
-  const needOf = ({ count, busy, held }: (typeof members)[number]): number =>
-    isAnyShort && count === 0 ? busy : Math.max(count, held.length);
+  const isAnyShort = members.some(({ count, owned }) => count > owned.length);
+  const needOf = ({ count, busy, owned }: (typeof members)[number]): number =>
+    isAnyShort && count === 0 ? busy : Math.max(count, owned.length);
   const isScarce = members.reduce((sum, member) => sum + needOf(member), 0) > pods.length;
-  const unowned = members.reduce((rest, { held }) => rest - held.length, pods.length);
+  const unowned = members.reduce((rest, { owned }) => rest - owned.length, pods.length);
   return members.map((member) => {
     const need = needOf(member);
     // With enough pods, each Envoy gets what it needs and may keep the rest of its own. With too few, none gets more.
-    if (!isScarce) return { ...member, least: need, most: Math.max(need, member.held.length) + unowned };
+    if (!isScarce) return { ...member, least: need, most: Math.max(need, member.owned.length) + unowned };
     // A pod that moves while it is busy exceeds its cap for a moment, so that is done only when no more can be had.
-    return { ...member, least: capped ? 0 : Math.min(need, member.held.length), most: need };
+    return { ...member, least: atPodLimit ? 0 : Math.min(need, member.owned.length), most: need };
   });
 }
 

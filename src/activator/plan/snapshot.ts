@@ -14,10 +14,13 @@ import type { Peers } from '../peers.js';
 import type { Queue } from '../queue.js';
 import type { SharedRecords } from '../shared-pool.js';
 
-/** The events at which waiters may be refused. Every other event only changes the pool's records. */
+/** `plan` refuses waiters only at these events. It may grant and ask at any other time too. */
 export type PoolEvent =
   | { type: 'tick' | 'call failed' }
-  /** `since` is when the probe began. `hadServed` says that the backend had answered before that. */
+  /**
+   * `since` is when the probe began. `hadServed` says that the backend had served before the probe, and that the
+   * executor has not named it again since the probe began.
+   */
   | { type: 'probe gave up'; refusal: Refusal; since: number; hadServed: boolean };
 
 export interface PoolSnapshot {
@@ -47,7 +50,7 @@ export type Snapshot = CountedSnapshot | LeasedSnapshot | SharedSnapshot;
 /** The pool carries actions out in their order. */
 export type Action =
   | { type: 'refuse'; waiter: HeldRequest; refusal: Refusal }
-  /** Forget a backend, or probe one that has been set aside. */
+  /** `drop` stops new requests to a backend and lets it drain. `reinstate` probes one that has been set aside. */
   | { type: 'drop' | 'reinstate'; backend: Backend }
   /** Let each Envoy admit to these pods, and retire every other cluster. */
   | { type: 'open'; shares: ReadonlyMap<string, ReadonlySet<Backend>> }
@@ -76,7 +79,7 @@ export interface Outlook {
   /** Whether a waiter may be served without a new pod. */
   canServe: boolean;
   /** Whether no more pods can be had. */
-  capped: boolean;
+  atPodLimit: boolean;
   /** How many waiters the pods on their way will take. */
   covered: number;
 }
