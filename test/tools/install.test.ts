@@ -83,7 +83,8 @@ test("the Dockerfile's build stage makes a folder that runs", async (t) => {
 
 test('npm pack in a fresh clone makes a tarball that installs', async (t) => {
   const [source, elsewhere] = [copyOfSource(t), scratchFolder(t)];
-  const tarball = run(source, 'npm', 'pack', '--pack-destination', elsewhere).trim();
+  run(source, 'npm', 'pack', '--pack-destination', elsewhere);
+  const [tarball] = fs.readdirSync(elsewhere);
   fs.rmSync(source, { recursive: true });
   await assertInstallsGlobally(t, elsewhere, ['install', '--global', `./${tarball}`]);
 });
