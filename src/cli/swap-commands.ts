@@ -44,7 +44,11 @@ function withPatchFlags(command: Command, isImageRequired: boolean): Command {
         .makeOptionMandatory(isImageRequired),
     )
     .option('--envoy-image <image>', "Envoy's image", imageName, ENVOY_IMAGE)
-    .option('--env <NAME=VALUE>', 'a setting of the router; may be repeated', variable)
+    .option(
+      '--env <NAME=VALUE>',
+      'a setting of the router, or NAME- to take one back; may be repeated',
+      variable,
+    )
     .option(
       '--tls-secret <name>',
       'a Secret with a certificate for the TLS port; may be repeated',

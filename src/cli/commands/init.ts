@@ -74,5 +74,7 @@ export function init(dir: string, { language }: InitFlags): void {
     'Call it:    curl http://127.0.0.1:8888/hello',
     `Test it:    fission-envoy dev -- ${values.test}`,
     'Deploy it:  fission spec apply --wait',
+    '',
+    "Fission's own router ignores guards, so run `fission-envoy swap` before you deploy one.",
   ]);
 }
