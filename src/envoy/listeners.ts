@@ -61,13 +61,15 @@ function managerOf(context: ListenerContext): HttpConnectionManager {
 
 const TCP = 6;
 
-/** The socket options by which Linux deals with a client that takes none of its reply. */
+/** The socket options by which Linux deals with a client that sends nothing, or takes none of its reply. */
 function stallOptions({ stallMs }: ClientLimits): SocketOption[] {
   const options = [
     // The kernel closes the connection. Envoy has no timer for the last bytes of a reply.
     { description: 'TCP_USER_TIMEOUT', name: 18, int_value: stallMs },
     // The kernel would otherwise queue megabytes for each client. They count against the container, unseen by Envoy.
     { description: 'TCP_NOTSENT_LOWAT', name: 25, int_value: 64 * 1024 },
+    // The kernel keeps a silent new connection for a second. A crowd that has connected would otherwise send all at once.
+    { description: 'TCP_DEFER_ACCEPT', name: 9, int_value: 1 },
   ];
   return process.platform === 'linux'
     ? options.map((option) => ({ ...option, level: TCP, state: 'STATE_PREBIND' }))

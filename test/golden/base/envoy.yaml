@@ -2514,6 +2514,11 @@
       level: "6"
       int_value: "65536"
       state: STATE_PREBIND
+    - name: "9"
+      description: TCP_DEFER_ACCEPT
+      level: "6"
+      int_value: "1"
+      state: STATE_PREBIND
   address:
     socket_address:
       address: 0.0.0.0
