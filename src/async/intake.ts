@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import { ASYNC_HEADERS } from '../contract/async.js';
 import { HEADERS } from '../contract/headers.js';
+import type { Policies } from '../fission/objects.js';
 import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
 import { reply } from '../xds/processing.js';
 import type { Consumer } from './consumer.js';
@@ -49,15 +50,21 @@ function callerOf(head: RequestHead): unknown[] {
 /**
  * The store's dedup keys are global, so one function's caller could otherwise suppress another's calls. A repeat is
  * given the first call's status address, so where results are kept, a key counts only for its trigger and its caller.
- * The holder of an API key always has dedup keys of its own.
+ * The holder of an API key always has dedup keys of its own, and so has each name that is previewed.
  */
-function dedupKeyOf(head: RequestHead, functionKey: string, keepsResult: boolean): string | undefined {
+function dedupKeyOf(
+  head: RequestHead,
+  functionKey: string,
+  policies: Policies | undefined,
+): string | undefined {
   const given = firstHeader(head, ASYNC_HEADERS.dedupKey);
   if (!given) return undefined;
-  const scoped = keepsResult ? JSON.stringify([head.route, ...callerOf(head), given]) : given;
+  const scoped = policies?.keepResultMs ? JSON.stringify([head.route, ...callerOf(head), given]) : given;
   // No header holds a line end, so no other caller can write this text.
   const holder = firstHeader(head, HEADERS.caller);
-  return `${functionKey}/${hash('sha256', holder ? `${holder}\n${scoped}` : scoped)}`;
+  const held = holder ? `${holder}\n${scoped}` : scoped;
+  const preview = policies?.preview && firstHeader(head, HEADERS.preview);
+  return `${functionKey}/${hash('sha256', preview ? `\n${preview}\n${held}` : held)}`;
 }
 
 export class Intake {
@@ -93,8 +100,9 @@ export class Intake {
       { version },
       { ...request, ...storedRequestOf(head), body: base64(body), depth: 0 },
     );
-    const keepMs = this.context.findTrigger(head.route)?.policies?.keepResultMs;
-    const dedupKey = dedupKeyOf(head, fn.key, keepMs !== undefined);
+    const policies = this.context.findTrigger(head.route)?.policies;
+    const keepMs = policies?.keepResultMs;
+    const dedupKey = dedupKeyOf(head, fn.key, policies);
     const call = { functionKey: fn.key, envelope, dedupKey };
     const accepted = await this.sharingRepeats(dedupKey, () =>
       keepMs ? this.storeWithRecord(call, head.route, keepMs) : this.store(call),

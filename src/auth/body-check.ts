@@ -16,8 +16,11 @@ import {
 /** The check of one request. */
 export interface Verifier {
   mostBytes: number;
-  /** Reserves Envoy's memory for the body, as `Budget.claim` does. Absent if the body need not wait for any. */
-  claim?: (bytes: number, onReserved: () => void) => () => void;
+  /**
+   * Reserves Envoy's memory for the body, as `Budget.claim` does. It may call `onLagging` to have the memory back.
+   * Absent if the body need not wait for any.
+   */
+  claim?: (bytes: number, onReserved: () => void, onLagging: () => void) => () => void;
   /** The longest pause in the body, if that is shorter than the time for all of it. */
   stallMs?: number;
   update(piece: Buffer): void;
@@ -32,8 +35,10 @@ export interface Refusal {
 }
 
 export interface BodyRules {
-  /** How long a body may take to arrive. It may first wait twice as long for its share of memory. */
+  /** How long a body may take to arrive. */
   timeoutMs: number;
+  /** How long it may first wait for its share of memory. */
+  waitMs: number;
   /** Where in Envoy's dynamic metadata a request is vouched for. */
   verified: { namespace: string; key: string };
   /** Returns a refusal if the headers alone decide. */
@@ -41,11 +46,18 @@ export interface BodyRules {
   refuse(refusal: Refusal, headers: Map<string, string>): ProcessingResponse;
 }
 
+export const RETRY_SOON = { 'retry-after': '5' };
+
 export const REPLIES: Record<Cause, ProcessingResponse> = {
   unsigned: reply('Unauthorized'),
   'too large': reply('PayloadTooLarge'),
   'too slow': reply('RequestTimeout', 'the body did not arrive within FISSION_ENVOY_UNVERIFIED_TIMEOUT\n'),
-  'no room': reply('ServiceUnavailable', 'other uploads have filled FISSION_ENVOY_UNVERIFIED_BYTES\n'),
+  'no room': reply(
+    'ServiceUnavailable',
+    'other uploads have filled FISSION_ENVOY_UNVERIFIED_BYTES\n',
+    undefined,
+    RETRY_SOON,
+  ),
 };
 
 export class BodyCheck {
@@ -91,8 +103,12 @@ export class BodyCheck {
   /** Envoy reads no more of an upload until its headers are answered. */
   private awaitBudget(verifier: Verifier, bytes: number): void {
     const giveUp = (): void => this.refuse('no room', 'there was no room for the body');
-    this.timer = setTimeout(giveUp, 2 * this.rules.timeoutMs);
-    this.releaseBudget = verifier.claim?.(bytes, () => this.awaitBody(verifier));
+    this.timer = setTimeout(giveUp, this.rules.waitMs);
+    this.releaseBudget = verifier.claim?.(
+      bytes,
+      () => this.awaitBody(verifier),
+      () => this.refuse('too slow', 'the body stalled while others were waiting'),
+    );
   }
 
   private awaitBody({ stallMs }: Verifier): void {

@@ -13,6 +13,10 @@ export class Budget {
     this.free = total;
   }
 
+  get hasWaiters(): boolean {
+    return this.waiting.size > 0;
+  }
+
   /** Calls `onReserved` once the bytes are free. The returned function releases them, or withdraws the claim. */
   claim(wanted: number, onReserved: () => void): () => void {
     // A claim for more than the total could never be met, and would block every claim behind it.

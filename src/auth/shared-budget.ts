@@ -12,6 +12,11 @@ export class SharedBudget {
     this.all = new Budget(total);
   }
 
+  /** Whether any claim waits for bytes that this owner may have reserved. */
+  keepsWaiting(owner: string): boolean {
+    return this.all.hasWaiters || this.shares.get(owner)?.budget.hasWaiters === true;
+  }
+
   /** As `Budget.claim`. The returned function must be called exactly once. */
   claim(owner: string, bytes: number, onReserved: () => void): () => void {
     const share = this.shares.get(owner) ?? { budget: new Budget(this.total / 2), claims: 0 };

@@ -33,6 +33,7 @@ export function signatureProcessors(settings: SignatureSettings, log: Logger): P
   const budget = new Budget(settings.unverifiedBytes);
   const rules: BodyRules = {
     timeoutMs: settings.uploadTimeoutMs,
+    waitMs: 2 * settings.uploadTimeoutMs,
     verified: VERIFIED,
     begin(headers) {
       const header = (name: string): string => headers.get(name) ?? '';

@@ -13,13 +13,20 @@ import {
 } from '../fission/webhook-schemes.js';
 import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
 import { onLeave, reply, type ProcessingStream } from '../xds/processing.js';
-import { BodyCheck, type BodyRules, type Cause, type Refusal, type Verifier } from './body-check.js';
-import { SharedBudget } from './shared-budget.js';
+import {
+  BodyCheck,
+  RETRY_SOON,
+  type BodyRules,
+  type Cause,
+  type Refusal,
+  type Verifier,
+} from './body-check.js';
 import type { UnverifiedLimits } from './signatures.js';
+import { WebhookMemory } from './webhook-memory.js';
 
 /** A body up to this length costs Envoy about what any request does, so it never waits for memory. */
 const SHORT_BODY_BYTES = 64 * 1024;
-/** Others may be waiting for the memory that a stalled body has reserved. */
+/** A body that has reserved memory may pause for this long, if nobody waits for that memory. */
 const STALL_MS = 5000;
 /** The length of a SHA-256 in each encoding. */
 const SIGNATURE_LENGTHS = { hex: 64, base64: 44 };
@@ -33,7 +40,8 @@ const STATUSES = {
 
 function refusalReply({ cause, reason }: Refusal): ProcessingResponse {
   const [code, words] = STATUSES[cause];
-  const { immediate_response } = reply(code, `${words}: ${reason}\n`);
+  const headers = cause === 'no room' ? RETRY_SOON : {};
+  const { immediate_response } = reply(code, `${words}: ${reason}\n`, undefined, headers);
   return { immediate_response: { ...immediate_response, details: WEBHOOK_REFUSED } };
 }
 
@@ -70,13 +78,15 @@ export class Webhooks {
   private keySets: KeySets | undefined;
   /** After a restart, an Envoy can call before the keys have been read. */
   private readonly early = new Set<ProcessingStream>();
-  private readonly budget: SharedBudget;
+  private readonly memory: WebhookMemory;
   private readonly rules: BodyRules;
 
-  constructor({ unverifiedBytes, uploadTimeoutMs }: UnverifiedLimits) {
-    this.budget = new SharedBudget(unverifiedBytes);
+  /** After `clientStallMs`, unless that is 0, Envoy takes a request that it has not been reading for a stalled one. */
+  constructor({ unverifiedBytes, uploadTimeoutMs }: UnverifiedLimits, clientStallMs: number) {
+    this.memory = new WebhookMemory(unverifiedBytes, uploadTimeoutMs);
     this.rules = {
       timeoutMs: uploadTimeoutMs,
+      waitMs: Math.min(2 * uploadTimeoutMs, clientStallMs / 2 || Infinity),
       verified: WEBHOOK_VERIFIED,
       begin: (headers) => this.begin(headers),
       refuse: refusalReply,
@@ -106,8 +116,12 @@ export class Webhooks {
     const check = signatureCheck(scheme, signingKeysOf(set, scheme).keys, headers);
     if ('cause' in check) return check;
     if (Number(headers.get('content-length') ?? mostBytes) > SHORT_BODY_BYTES) {
-      const claim: Verifier['claim'] = (bytes, onReserved) => this.budget.claim(trigger, bytes, onReserved);
-      return { ...check, mostBytes, claim, stallMs: STALL_MS };
+      const { claim, note } = this.memory.accountFor(trigger);
+      const update = (piece: Buffer): void => {
+        note(piece.length);
+        check.update(piece);
+      };
+      return { ...check, update, mostBytes, claim, stallMs: STALL_MS };
     }
     return { ...check, mostBytes };
   }

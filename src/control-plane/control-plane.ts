@@ -92,7 +92,8 @@ export class ControlPlane {
         resolve();
       });
     });
-    const webhooks = (this.webhooks = settings.webhooks && new Webhooks(settings.webhooks));
+    const webhooks = (this.webhooks =
+      settings.webhooks && new Webhooks(settings.webhooks, settings.dataPlane.clients.stallMs));
     const processors = processorService({
       ...more,
       hook: (stream) => serveHook(stream, this.activator, adopted),

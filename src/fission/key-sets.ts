@@ -25,7 +25,7 @@ const HEADER_VALUE = /^[!-~]([ -~]*[!-~])?$/;
 
 /** Hidden files are the kubelet's or an editor's. An editor's backup may hold a key that has been taken back. */
 export const isPassedOver = (name: string): boolean =>
-  /^\.|^#.*#$|(~|\.(bak|orig|swp|tmp))$|^(thumbs\.db|desktop\.ini)$/i.test(name);
+  /^\.|^#.*#$|(~|\.(bak|orig|swp|tmp))$|^(thumbs\.db|desktop\.ini|readme(\.md|\.txt)?)$/i.test(name);
 
 function faultIn(caller: string, key: string): string | undefined {
   if (!HEADER_VALUE.test(caller)) return 'has a name that is not printable ASCII';
@@ -70,7 +70,7 @@ export function signingKeysOf(set: KeySet, scheme: Webhook['scheme']): { keys: B
   for (const [name, text] of set.keys) {
     const key = readKey(text);
     if (key) keys.push(key);
-    else faults.push(`the file ${JSON.stringify(name)} is not ${keyForm}`);
+    else faults.push(`the file ${JSON.stringify(name)} is not ${keyForm}, so it signs no webhook`);
   }
   return { keys, faults };
 }

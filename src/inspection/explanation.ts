@@ -76,15 +76,21 @@ function outcomeView(
       if (status)
         return { outcome: 'refused', summary: `${winner} answers ${status}, since ${cause}.`, route, status };
       const { upstreamPath, parameters } = outcome;
-      const versions = previewIn(target, question)?.map(({ fn, weight }) => ({
-        name: fn.version ?? '',
-        weight,
-      }));
+      const backends = previewIn(target, question);
+      const versions = backends?.map(({ fn, weight }) => ({ name: fn.version ?? '', weight }));
+      const previewed = backends?.[0] && {
+        functions: [
+          { name: backends[0].fn.name, alias: question.request.headers?.[HEADERS.preview], weight: 1 },
+        ],
+        versions,
+      };
       const preview = versions ? `, as a preview of ${versions.map(({ name }) => name).join(' or ')}` : '';
+      const withoutTls = refusalBy(target, { ...question, isPlain: true });
+      const caveat = withoutTls ? ` Without TLS it answers ${withoutTls[0]}.` : '';
       return {
         outcome: 'function',
-        summary: `${winner} takes the request${preview}${route.isAsync ? ', as an async call' : ''}.`,
-        route,
+        summary: `${winner} takes the request${preview}${route.isAsync ? ', as an async call' : ''}.${caveat}`,
+        route: previewed ? { ...route, ...previewed } : route,
         upstreamPath,
         parameters,
       };

@@ -10,6 +10,7 @@ import {
 } from '../fission/objects.js';
 import { guardsOf } from '../fission/parse-policies.js';
 import { corsOf } from './cors.js';
+import { callersOf, roomFor } from './limit-shares.js';
 import { withLookalikes } from './lookalikes.js';
 import type { WeightedFunction, Cors, Entry, Pattern, RouterRoute, Target } from './model.js';
 import { Rejection } from './rejection.js';
@@ -207,11 +208,13 @@ export function triggerEntries(
   if (cors instanceof Rejection) return rejected(trigger, rules, cors);
   const backends = policyFault(trigger, surroundings) ?? backendsOf(trigger, versions);
   if (backends instanceof Rejection) return rejected(trigger, rules, backends);
+  const limitRoom = roomFor(callersOf(trigger.policies, surroundings.keySets));
   const target = {
     kind: 'trigger' as const,
     trigger,
     backends,
     ...(trigger.policies?.preview && { previews: previewsOf(trigger, versions) }),
+    ...(limitRoom > 0 && { limitRoom }),
     ...(cors && { cors }),
     ...(recorded && { recorded }),
   };

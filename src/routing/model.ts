@@ -61,6 +61,8 @@ export type Target =
       backends: WeightedFunction[];
       /** With `preview`: where each name that a caller may give leads. */
       previews?: ReadonlyMap<string, WeightedFunction[]>;
+      /** For a limit by `api-key`: how many buckets its key set asks for. */
+      limitRoom?: number;
       cors?: Cors;
       recorded?: true;
       closedBy?: Rejection;

@@ -14,6 +14,7 @@ import {
   type TriggerEntries,
 } from './entries.js';
 import { GuardedPaths, isWide } from './guarded-paths.js';
+import { callersOf, roomFor } from './limit-shares.js';
 import type { Entry, ListenerName, TableChanges, Verdict } from './model.js';
 import { compareAge, comparePrecedence } from './precedence.js';
 import { namedBy, Recorders } from './recorders.js';
@@ -168,11 +169,15 @@ export class RouteTable {
     return [...new Set(entries.flatMap((entry) => this.#shards.public.namesHolding(entry)))];
   }
 
-  /** Rebuilds only the triggers that this closes or opens. No route holds a key. */
+  /** Rebuilds only the triggers that this closes or opens, or whose limit needs other room. No route holds a key. */
   #setKeySets(keySets: KeySets, unbuilt: Set<Row>): void {
     for (const row of this.#rows.values()) {
-      const [before, after] = [this.#keySets, keySets].map((sets) => keySetFault(row.trigger.policies, sets));
-      if (before?.message !== after?.message) unbuilt.add(row);
+      const { policies } = row.trigger;
+      if (!policies) continue;
+      const [before, after] = [this.#keySets, keySets].map(
+        (sets) => keySetFault(policies, sets)?.message ?? roomFor(callersOf(policies, sets)),
+      );
+      if (before !== after) unbuilt.add(row);
     }
     this.#keySets = keySets;
   }

@@ -62,7 +62,9 @@ export interface RouterOptions {
 export async function runRouter(options: RouterOptions, log: Logger): Promise<void> {
   const { env, flags, settings } = options;
   const { keys } = settings.dataPlane;
-  const source = keys ? new KeyedSource(options.source, keys) : options.source;
+  const source = keys
+    ? new KeyedSource(options.source, keys, settings.dataPlane.memory.rateLimitKeys)
+    : options.source;
   keepHeapSmall();
   const shutdown = readShutdownSettings(env);
   const plan = await planEnvoy(flags, settings.dataPlane, env, log);

@@ -5,6 +5,7 @@ import type { Key, Policies, Problem } from '../fission/objects.js';
 import type { Data } from '../fission/parse-data.js';
 import { noChanges, type Changes, type Source } from '../fission/source.js';
 import { groupBy } from '../lib/group-by.js';
+import { callersOf, LimitShares, roomFor } from '../routing/limit-shares.js';
 import { KeyFolder } from './key-folder.js';
 
 /** Polling sees renames and a Secret's swapped links alike. */
@@ -23,8 +24,9 @@ function setOfSecrets([{ values }, ...others]: [Data, ...Data[]]): KeySet {
 export class KeyedSource implements Source {
   private readonly folder: KeyFolder | undefined;
   private readonly secrets = new Map<Key, Data>();
-  /** The policies of the triggers that name a set. */
+  /** The policies of the triggers that name a set, or have `rate-limit-by`. */
   private readonly users = new Map<Key, Policies>();
+  private readonly shares: LimitShares;
   private sets: KeySets | undefined;
   private problems: Problem[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -33,7 +35,9 @@ export class KeyedSource implements Source {
   constructor(
     private readonly source: Source,
     private readonly from: KeySources,
+    rateLimitKeys: number,
   ) {
+    this.shares = new LimitShares(rateLimitKeys);
     this.folder = from.folder === undefined ? undefined : new KeyFolder(from.folder);
   }
 
@@ -76,7 +80,8 @@ export class KeyedSource implements Source {
     for (const [key, trigger] of changes.triggers) {
       const policies = trigger?.policies;
       if (this.users.delete(key)) haveUsersChanged = true;
-      if (!policies || (policies.apiKeys ?? policies.webhook) === undefined) continue;
+      if (!policies || (policies.apiKeys ?? policies.webhook ?? policies.rateLimit?.by) === undefined)
+        continue;
       this.users.set(key, policies);
       haveUsersChanged = true;
     }
@@ -84,6 +89,22 @@ export class KeyedSource implements Source {
     if (!isDeepStrictEqual(problems, this.problems))
       changes.problems.set(PROBLEMS, (this.problems = problems));
     return changes;
+  }
+
+  /** The limits by `api-key` that have no room for all their callers. */
+  private crowdedLimits(): Problem[] {
+    const callers = [...this.users]
+      .filter(([, { rateLimit }]) => rateLimit?.by)
+      .map(([key, policies]) => [key, callersOf(policies, this.sets ?? new Map())] as const);
+    const given = this.shares.divide(new Map(callers.map(([key, count]) => [key, roomFor(count)])));
+    return callers
+      .filter(([key, count]) => count > (given.get(key) ?? 0))
+      .map(([key, count]) => ({
+        severity: 'warning',
+        subject: `HTTPTrigger ${key}`,
+        message: `its rate limit has room for ${given.get(key)} of its ${count} callers, and one that it forgets gets a full bucket`,
+        remedy: 'Give the router more memory, or have fewer triggers with rate-limit-by.',
+      }));
   }
 
   /** Only of the sets that triggers name, since a Secret may be meant for something else. */
@@ -96,8 +117,9 @@ export class KeyedSource implements Source {
     const problems = [...messages].map((message): Problem => ({
       severity: 'warning',
       message,
-      remedy: "Correct or remove it. It lets nobody in, and the set's other keys hold.",
+      remedy: "Correct or remove it. The set's other keys hold.",
     }));
+    problems.push(...this.crowdedLimits());
     const fault = this.folder?.fault;
     if (fault === undefined) return problems;
     const message = `FISSION_ENVOY_KEYS_DIR cannot be read: ${fault}`;

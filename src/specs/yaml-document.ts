@@ -1,4 +1,4 @@
-/** One YAML or JSON document as plain data that remembers its lines. */
+/** One YAML or JSON document as plain data that remembers its lines. No message quotes a value, which may be secret. */
 import * as yaml from 'yaml';
 import { Unreadable } from './unreadable.js';
 import { messageOf } from '../lib/errors.js';
@@ -39,7 +39,7 @@ function checkNodes(root: unknown, length: number, lineAt: (node: unknown) => nu
   const aliased = (alias: yaml.Alias): Extent => {
     const extent = anchors.get(alias.source);
     if (extent) return extent;
-    const message = `the alias *${alias.source} has no complete anchor before it in its document`;
+    const message = 'a value that begins with * is an alias, and this one has no complete anchor before it';
     throw new Unreadable(message, 'Define the anchor first, or quote the text.', lineAt(alias));
   };
   const written = (node: yaml.Node, level: number): Extent => {
@@ -84,6 +84,20 @@ const SYNTAX_REMEDIES: [RegExp, string][] = [
   [/\u00A0/, 'Replace the non-breaking spaces (U+00A0) with plain ones.'],
 ];
 
+/** The end of those of the parser's messages that repeat the document's text. */
+const QUOTED_SOURCE = /(?<=\w): .*|(?<=escape sequence) .*/s;
+
+/** YAML would read a Secret's unquoted `0123` as the number 123, which is another key. */
+function keepDigitsAsWritten(document: yaml.Document): void {
+  yaml.visit(document, {
+    Pair(_, { key, value }) {
+      if (String(key) !== 'stringData' || !yaml.isMap(value)) return;
+      for (const { value: entry } of value.items)
+        if (yaml.isScalar(entry) && typeof entry.value === 'number') entry.value = entry.source;
+    },
+  });
+}
+
 /** Throws `Unreadable`. */
 export function parseYamlDocument(text: string): YamlDocument {
   const lineCounter = new yaml.LineCounter();
@@ -100,9 +114,10 @@ export function parseYamlDocument(text: string): YamlDocument {
     const { line } = lineCounter.linePos(Math.min(error.pos[0], text.trimEnd().length));
     if (error.code === 'RESOURCE_EXHAUSTION') throw tooDeep(line);
     const remedy = SYNTAX_REMEDIES.find(([slip]) => slip.test(text))?.[1] ?? 'Correct the syntax.';
-    throw new Unreadable(`not valid YAML or JSON: ${error.message}`, remedy, line);
+    throw new Unreadable(`not valid YAML or JSON: ${error.message.replace(QUOTED_SOURCE, '')}`, remedy, line);
   }
   checkNodes(document.contents, text.length, lineAt);
+  if (text.includes('stringData')) keepDigitsAsWritten(document);
   try {
     const value: unknown = document.toJS({ maxAliasCount: -1 });
     return { value, lineOf: (path) => lineAt(nodeAt(document.contents, path)) };

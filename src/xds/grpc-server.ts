@@ -1,3 +1,4 @@
+import type { Http2Server, ServerHttp2Session } from 'node:http2';
 import { BlockList, isIPv6 } from 'node:net';
 import { promisify } from 'node:util';
 import { logVerbosity, setLogVerbosity, Server, ServerCredentials } from '@grpc/grpc-js';
@@ -9,6 +10,12 @@ import { surviveMassCancellation } from './mass-cancellation.js';
 import { MutualTls, type TlsFiles } from './mutual-tls.js';
 
 const STOP_GRACE_MS = 1000;
+
+/**
+ * By default a connection's window is no larger than one stream's. A long body then takes all of it, and every other
+ * stream waits until that body has ended.
+ */
+const CONNECTION_WINDOW_BYTES = 16 * 1024 * 1024;
 
 const SERVER_OPTIONS = {
   // An Envoy that reconnects lists every resource it holds.
@@ -66,7 +73,10 @@ export async function startGrpcServer(
         : `cannot listen on ${target} (${cause}): choose another address with --xds-addr`,
     );
   });
-  surviveMassCancellation(server);
+  onSession(server, (session) => {
+    session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
+    surviveMassCancellation(session);
+  });
 
   return {
     address: { host: address.host, port },
@@ -81,6 +91,12 @@ export async function startGrpcServer(
       server.forceShutdown();
     },
   };
+}
+
+function onSession(server: Server, listener: (session: ServerHttp2Session) => void): void {
+  // grpc-js has no public way to its sessions.
+  const { http2Servers } = server as unknown as { http2Servers: Map<Http2Server, unknown> };
+  for (const http2Server of http2Servers.keys()) http2Server.on('session', listener);
 }
 
 function isLoopback(host: string): boolean {

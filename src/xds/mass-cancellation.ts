@@ -1,5 +1,4 @@
-import type { Http2Server, ServerHttp2Session } from 'node:http2';
-import type { Server } from '@grpc/grpc-js';
+import type { ServerHttp2Session } from 'node:http2';
 
 // Node allows a burst of 1,000 resets and then 33 a second. These stay below that.
 const CANCELLATIONS_PER_PERIOD = 400;
@@ -10,13 +9,7 @@ const PERIOD_MS = 15_000;
  * Node 20 has no option for it. A connection that is draining is exempt, so this sends a graceful GOAWAY
  * just in time: open streams carry on, and the client puts new ones on a new connection.
  */
-export function surviveMassCancellation(server: Server): void {
-  // grpc-js has no public way to its sessions.
-  const { http2Servers } = server as unknown as { http2Servers: Map<Http2Server, unknown> };
-  for (const http2Server of http2Servers.keys()) http2Server.on('session', drainInTime);
-}
-
-function drainInTime(session: ServerHttp2Session): void {
+export function surviveMassCancellation(session: ServerHttp2Session): void {
   let periodEnd = 0;
   let cancellations = 0;
   let isDraining = false;

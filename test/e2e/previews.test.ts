@@ -1,17 +1,20 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { ASYNC, IN_MEMORY } from '../support/async.js';
+import { ASYNC, ID, IN_MEMORY } from '../support/async.js';
 import { times } from '../support/client.js';
+import { keyFolder, withKey } from '../support/keys.js';
 import { alias, annotated, fn, served, trigger, version } from '../support/manifests.js';
 import { runCli } from '../support/program.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
+import { signedPost } from '../support/webhook-senders.js';
 
 const ROOMY = { requestsPerPod: 100 };
 const PREVIEW = { preview: 'true' };
 const TO_PROD = { functionref: { type: 'name', name: 'shop', alias: 'prod' } };
 const WEIGHTS = { functionref: { type: 'function-weights', functionweights: { shop: 100, other: 0 } } };
 
+const keys = keyFolder({ partners: { acme: 'acme-secret' } });
 const router = await startRouter({
   objects: [
     fn('shop', { ...ROOMY, state: { sticky: { source: 'header', name: 'x-user' } } }),
@@ -25,10 +28,23 @@ const router = await startRouter({
     trigger('plain', TO_PROD),
     trigger('canary', WEIGHTS, annotated(PREVIEW)),
     trigger('private', TO_PROD, annotated({ ...PREVIEW, 'allow-from': '192.0.2.0/24' })),
+    trigger(
+      'signed',
+      { ...TO_PROD, methods: ['POST'] },
+      annotated({ ...PREVIEW, webhook: 'github:partners' }),
+    ),
+    fn('cart', { ...ROOMY, state: { sticky: { source: 'header', name: 'X-Api-Key' } } }),
+    [1, 2].map((sequence) => version('cart', sequence, ROOMY)),
+    alias('split', 'cart', { version: 'cart-v1', weight: 50, secondaryVersion: 'cart-v2' }),
+    trigger(
+      'cart',
+      { functionref: { type: 'name', name: 'cart', alias: 'split' } },
+      annotated({ 'api-keys': 'partners' }),
+    ),
   ],
-  env: IN_MEMORY,
+  env: { ...IN_MEMORY, FISSION_ENVOY_KEYS_DIR: keys.folder },
 });
-after(() => router.stop());
+after(() => router.stop().then(() => keys.remove()));
 
 const preview = (path, name, headers = {}) =>
   router.get(path, { headers: { 'x-fission-preview': name, ...headers } });
@@ -65,6 +81,33 @@ test('a function of weight 0 can be previewed, and an async call keeps its versi
   assert.equal(headers['x-fission-function-version'], 'other-v1');
 });
 
+test('a preview does not swallow the production call that has its dedup key', async () => {
+  const idOf = async (headers) =>
+    (
+      await router.get('/shop/tea?hold', {
+        headers: { ...ASYNC, 'x-fission-dedup-key': 'order-1', ...headers },
+      })
+    ).headers[ID];
+  const named = { 'x-fission-preview': 'shop-v2' };
+  const [first, repeat, production] = [await idOf(named), await idOf(named), await idOf({})];
+  assert.deepEqual([first === repeat, first === production], [true, false]);
+});
+
+test('only a sender whose signature is right learns that a name is unknown', async () => {
+  const statuses = [];
+  for (const secret of ['wrong', 'acme-secret'])
+    for (const name of ['shop-v2', 'shop-v9']) {
+      const options = await signedPost('github', secret, 'event', { headers: { 'x-fission-preview': name } });
+      statuses.push((await router.get('/signed', options)).status);
+    }
+  assert.deepEqual(statuses, [401, 401, 200, 404]);
+});
+
+test('a function that is sticky by X-Api-Key keeps a caller to one version behind api-keys', async () => {
+  const replies = await Promise.all(times(30, () => router.get('/cart', withKey('acme-secret'))));
+  assert.match([...new Set(replies.map(versionIn))].join(), /^cart-v\d$/);
+});
+
 test('elsewhere the header does nothing', async () => {
   for (const name of ['shop-v2', 'shop-v9'])
     assert.equal(versionIn(await preview('/plain', name)), 'shop-v1');
@@ -92,7 +135,7 @@ test('explain names the version', async () => {
         router.specs,
       ])
     ).stdout;
-  assert.match(await explain('next'), /as a preview of shop-v2 or shop-v3/);
+  assert.match(await explain('next'), /as a preview of shop-v2 or shop-v3.*shop:next -> shop-v2/s);
   assert.match(await explain('shop-v9'), /answers 404/);
 });
 

@@ -59,9 +59,10 @@ test('a plain GET or HEAD is sent to the same URL over TLS', async () => {
 test('any other plain request is refused and counted, and wakes no pod', async () => {
   for (const headers of [{}, ASYNC])
     assert.equal((await call('http', '/asleep', { method: 'POST', headers })).status, 403);
+  assert.equal((await call('http', '/asleep')).status, 308);
   assert.deepEqual(router.executor.podsOf('asleep'), []);
   const labels = { policy: 'require-tls', trigger_name: 'asleep' };
-  await scrapeUntil(router, 'fission_envoy_policy_refusals_total', labels, 2);
+  await scrapeUntil(router, 'fission_envoy_policy_refusals_total', labels, 3);
 });
 
 test('only the TLS port and a trusted proxy can vouch for TLS', async () => {
@@ -101,4 +102,6 @@ test('"false" turns it off, and any other value closes the trigger', async () =>
 test('explain knows what a plain URL gets', async () => {
   const { stdout } = await runCli(['explain', 'GET', 'http://shop.test/safe', '--specs', router.specs]);
   assert.match(stdout, /answers 308, since it requires TLS/);
+  const ofPath = await runCli(['explain', 'GET', '/safe', '--specs', router.specs]);
+  assert.match(ofPath.stdout, /takes the request. Without TLS it answers 308/);
 });

@@ -112,22 +112,109 @@ test('bodies of 25 MiB arrive whole at a small heap, cold and warm, beside other
   assert.equal(router.executor.podsOf('hook').flatMap(({ requests }) => requests).length, 3);
 });
 
-test("stalled bodies get 408, and keep out neither another trigger's nor their own trigger's short ones", async (t) => {
-  const { router } = await launch(t, { env: { FISSION_ENVOY_UNVERIFIED_BYTES: 64 * 2 ** 20 } });
-  const answers = [];
-  for (const socket of times(20, () => net.connect(router.port, '127.0.0.1'))) {
-    t.after(() => socket.destroy());
-    socket.on('error', () => {}).on('data', (bytes) => answers.push(String(bytes)));
-    const signature = `X-Hub-Signature-256: sha256=${'0'.repeat(64)}`;
-    socket.write(`POST /hook HTTP/1.1\r\nHost: a\r\n${signature}\r\nContent-Length: 20000000\r\n\r\nx`);
+test("another trigger's short webhooks pass while long ones are being checked", async (t) => {
+  const { router } = await launch(t);
+  const short = await signedPost('github', 'hook-secret', 'event');
+  await router.serves('/other', 200, short);
+  const forged = { ...short, body: Buffer.from(LONGEST) };
+  const long = Promise.all(times(4, () => router.get('/hook', forged)));
+  let [isOver, longestMs] = [false, 0];
+  void long.then(() => (isOver = true));
+  const since = performance.now();
+  while (!isOver) {
+    const sent = performance.now();
+    assert.equal((await router.get('/other', short)).status, 200);
+    longestMs = Math.max(longestMs, performance.now() - sent);
   }
-  await until(async () => (await router.stat('^http\\.public\\.downstream_rq_active$')) === 20);
-  const replies = [
-    await router.get('/other', await signedPost('github', 'hook-secret', 'x'.repeat(2 ** 20))),
-    await router.get('/hook', await signedPost('github', 'hook-secret', 'event')),
-  ];
-  assert.deepEqual([...replies.map(({ status }) => status), answers.length], [200, 200, 0]);
-  assert.match(await until(() => answers[0]), /^HTTP\/1.1 408.*stalled/s);
+  const allMs = performance.now() - since;
+  assert.ok(longestMs < allMs / 2, `one waited ${longestMs} of ${allMs} ms`);
+  assert.deepEqual(tally((await long).map(({ status }) => status)), { 401: 4 });
+});
+
+/** Forgers that each send a byte of their body ten times a second. Returns their answers, as they come. */
+async function trickle(t, router, count, framing) {
+  const answers = [];
+  for (const socket of times(count, () => net.connect(router.port, '127.0.0.1'))) {
+    const timer = setInterval(() => socket.write('1\r\nx\r\n'), 100);
+    t.after(() => socket.destroy());
+    socket.on('error', () => {}).on('close', () => clearInterval(timer));
+    socket.on('data', (bytes) => answers.push(String(bytes)));
+    const signature = `X-Hub-Signature-256: sha256=${'0'.repeat(64)}`;
+    socket.write(`POST /hook HTTP/1.1\r\nHost: a\r\n${signature}\r\n${framing}\r\n\r\n`);
+  }
+  await until(async () => (await router.stat('^http\\.public\\.downstream_rq_total$')) >= count);
+  return answers;
+}
+
+test("slow bodies get 408, and keep out neither another trigger's bodies nor their own trigger's", async (t) => {
+  const { router } = await launch(t, { env: { FISSION_ENVOY_UNVERIFIED_BYTES: 64 * 2 ** 20 } });
+  const answers = await trickle(t, router, 12, 'Transfer-Encoding: chunked');
+  const post = async (path, length, headers) =>
+    (await router.get(path, await signedPost('github', 'hook-secret', 'x'.repeat(length), { headers })))
+      .status;
+  const statuses = [post('/other', 2 ** 21), post('/hook', 5), post('/hook', 100_000)];
+  assert.deepEqual(await Promise.all(statuses), [200, 200, 200]);
+  assert.ok(answers.length < 11, 'none of these has waited behind the slow ones');
+  assert.equal(await post('/hook', 1, { 'transfer-encoding': 'chunked' }), 200);
+  assert.match(answers[0], /^HTTP\/1.1 408.*stalled while others were waiting/s);
+});
+
+test('a body that never gets its turn is told to come back', async (t) => {
+  const { router } = await launch(t, {
+    env: { FISSION_ENVOY_UNVERIFIED_BYTES: 64 * 2 ** 20, FISSION_ENVOY_STALL_TIMEOUT: '2s' },
+  });
+  const answers = await trickle(t, router, 12, 'Content-Length: 20000000');
+  await until(() => answers.some((answer) => /^HTTP\/1.1 503.*retry-after: 5.*no room/is.test(answer)));
+});
+
+test('a limit by api-key has room for a large set, or else the log says so', async (t) => {
+  const policies = { 'api-keys': 'partners', 'rate-limit': '1/d', 'rate-limit-by': 'api-key' };
+  const { router, keys } = await launch(t, {
+    env: { FISSION_ENVOY_HEAP_MIB: 64 },
+    objects: [
+      fn('app', { requestsPerPod: 100 }),
+      trigger('daily', { functionref: { name: 'app' } }, annotated(policies)),
+      // These leave each trigger a share of 64 keys.
+      times(40, (index) =>
+        trigger(
+          `pad-${index}`,
+          { functionref: { name: 'app' } },
+          annotated({ 'rate-limit': '1/d', 'rate-limit-by': 'client-ip' }),
+        ),
+      ),
+    ],
+  });
+  const mount = (count) =>
+    keys.mount('partners', Object.fromEntries(times(count, (index) => [`caller-${index}`, `key-${index}`])));
+  const call = async (index) => (await router.get('/daily', withKey(`key-${index}`))).status;
+  mount(200);
+  await until(async () => /"max_dynamic_descriptors": 256/.test(await router.admin('/config_dump')));
+  await router.serves('/daily', 200, withKey('key-199'));
+  for (let index = 0; index < 150; index++) assert.equal(await call(index), 200);
+  mount(201);
+  await router.serves('/daily', 200, withKey('key-200'));
+  assert.equal(await call(0), 429);
+  mount(4200);
+  await until(() => /room for 64 of its 4200 callers/.test(router.process.stderr + router.process.stdout));
+});
+
+test("a closed trigger and a plain request are answered without Fission's JWT", async (t) => {
+  const { router } = await launch(t, {
+    env: jwtEnv(),
+    objects: [
+      guarded('keyed', { 'api-keys': 'missing' }),
+      guarded('signed', { webhook: 'github:missing' }),
+      guarded('mistyped', { 'rate-limit': 'often' }),
+      guarded('safe', { 'require-tls': 'true' }),
+    ],
+  });
+  const replies = await Promise.all(
+    ['/keyed', '/signed', '/mistyped', '/safe'].map((path) => router.get(path)),
+  );
+  assert.deepEqual(
+    replies.map(({ status }) => status),
+    [503, 503, 401, 308],
+  );
 });
 
 test('a webhook works with a key, a limit, a template, weights and streaming, and keeps a pod within its cap', async (t) => {

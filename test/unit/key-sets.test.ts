@@ -5,7 +5,9 @@ import { test } from 'node:test';
 import { SharedBudget } from '../../src/auth/shared-budget.js';
 import { signatureCheck } from '../../src/auth/webhooks.js';
 import { apiKeysOf, keySetOf, signingKeysOf } from '../../src/fission/key-sets.js';
+import { LimitShares, roomFor } from '../../src/routing/limit-shares.js';
 import { KeyFolder } from '../../src/specs/key-folder.js';
+import { parseYamlDocument } from '../../src/specs/yaml-document.js';
 import { keyFolder } from '../support/keys.js';
 
 function folderOf(t, sets) {
@@ -30,7 +32,7 @@ test('a key is the same however its file was saved', async (t) => {
     powershell: Buffer.from('\uFEFFkéy\r\n', 'utf16le'),
   };
   const litter = Object.fromEntries(
-    ['.DS_Store', '.a.swp', 'a~', '#a#', 'a.bak'].map((name) => [name, 'old']),
+    ['.DS_Store', '.a.swp', 'a~', '#a#', 'a.bak', 'README.md'].map((name) => [name, 'old']),
   );
   assert.deepEqual(await folderOf(t, { set: { ...files, ...litter } }).read('set'), {
     keys: Object.fromEntries(Object.keys(files).map((name) => [name, 'kéy'])),
@@ -131,4 +133,18 @@ test("one owner's queue delays no other, and a body larger than a share goes alo
   assert.deepEqual(served.splice(0), ['large 500']);
   large();
   assert.deepEqual(served, ['flood 30']);
+});
+
+test("a Secret's unquoted digits stay as they are written", () => {
+  const { value } = parseYamlDocument('stringData: {a: 0123456, b: 12e3}\nport: 80');
+  assert.deepEqual(value, { stringData: { a: '0123456', b: '12e3' }, port: 80 });
+});
+
+test('large key sets get the spare shares, in large steps and within the budget', () => {
+  const divide = (...callers) => [
+    ...new LimitShares(800).divide(new Map(callers.map((count, at) => [`t${at}`, roomFor(count)]))).values(),
+  ];
+  assert.deepEqual(divide(0, 5, 300), [100, 100, 512]);
+  assert.deepEqual(divide(0, 60, 500), [100, 100, 512]);
+  assert.deepEqual(divide(300, 300, 120), [512, 100, 128]);
 });

@@ -72,7 +72,9 @@ const FAULTS = [
     /limit of 100 levels/,
   ],
   ['aliases that multiply', `k0: &k0 x\n${growing}`, 'error', 25, /aliases .* 100 times/],
-  ['an alias within its anchor', 'a: &a [*a]', 'error', 10, /alias \*a/],
+  ['an alias within its anchor', 'a: &a [*a]', 'error', 10, /is an alias.*no complete anchor/],
+  ['a secret that begins with *', 'a: *hush', 'error', 10, /^(?!.*hush).*is an alias/],
+  ['a secret that begins with |', 'a: |hush', 'error', 10, /^(?!.*hush).*extra characters/],
 ];
 
 for (const [fault, content, severity, line, message] of FAULTS) {

@@ -9,6 +9,7 @@ import { counted } from '../../lib/terminal.js';
 import { RouteTable } from '../../routing/route-table.js';
 import { readKeySources } from '../../settings/authentication.js';
 import type { Environment } from '../../settings/environment.js';
+import { readMemoryBudget } from '../../settings/memory.js';
 import { readLogger } from '../../settings/process.js';
 import { anyHost, readDataPlaneSettings } from '../../settings/router.js';
 import { KeyedSource } from '../../specs/keyed-source.js';
@@ -54,7 +55,11 @@ export async function readObjects(
   log = quietLog(env),
   keys: KeySources = {},
 ): Promise<Changes> {
-  const source = new KeyedSource(await openSource(flags, env, log), keys);
+  const source = new KeyedSource(
+    await openSource(flags, env, log),
+    keys,
+    readMemoryBudget(env).rateLimitKeys,
+  );
   const objects = await new Promise<Changes>((resolve, reject) => void source.start(resolve).catch(reject));
   await source.stop();
   return objects;

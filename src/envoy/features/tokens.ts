@@ -1,10 +1,12 @@
 /** Fission's JWT on the public listener. jwt_authn checks the signature, and envoy/token.lua does the rest. */
 import { FILTERS } from '../../contract/filters.js';
+import type { Trigger } from '../../fission/objects.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import { AFTER_THE_SCHEME, challenge } from '../bearer.js';
-import { amend } from '../draft.js';
+import { amend, type Amendment } from '../draft.js';
 import { luaScript } from '../lua.js';
 import { luaFilter, luaSettings } from '../lua-filter.js';
+import type { DataPlaneSettings } from '../settings.js';
 import { extension } from '../values.js';
 import type { Feature } from './feature.js';
 
@@ -35,6 +37,14 @@ function verifyingFilter(signingKey: string): HttpFilter {
 
 const challenges = { no_token: challenge(), invalid_token: challenge('invalid_token') };
 
+/** For a route that the router answers by itself, also to a request without a token. */
+export const needingNoToken = ({ jwtSigningKey }: DataPlaneSettings): Amendment =>
+  jwtSigningKey === undefined ? {} : { filters: { [FILTERS.token]: luaSettings({ exempt: 'yes' }) } };
+
+/** A trigger that asks its callers for other credentials needs no token of Fission's, even while it is closed. */
+export const replacesToken = ({ policies }: Trigger): boolean =>
+  ['auth', 'api-keys', 'webhook'].some((name) => policies?.written[name] !== undefined);
+
 export const tokens: Feature = {
   filters: ({ listener, settings: { jwtSigningKey } }) =>
     listener === 'public' && jwtSigningKey !== undefined
@@ -44,17 +54,15 @@ export const tokens: Feature = {
         ]
       : [],
 
-  /** A trigger that asks its callers for other credentials needs no token of Fission's. */
-  route(draft, { trigger: { policies }, settings }) {
-    const isReplaced = (policies?.auth ?? policies?.apiKeys ?? policies?.webhook) !== undefined;
-    return isReplaced && settings.jwtSigningKey !== undefined
+  route(draft, { trigger, settings }) {
+    return replacesToken(trigger) && settings.jwtSigningKey !== undefined
       ? amend(draft, { filters: { [FILTERS.token]: luaSettings({ replaced: 'yes' }) } })
       : draft;
   },
 
-  routerRoute(draft, route, { jwtSigningKey }) {
-    if (jwtSigningKey === undefined || route === 'version') return draft;
-    const exempt = amend(draft, { filters: { [FILTERS.token]: luaSettings({ exempt: 'yes' }) } });
+  routerRoute(draft, route, settings) {
+    if (route === 'version') return draft;
+    const exempt = amend(draft, needingNoToken(settings));
     // A trigger may serve `/` for another method. The 405 there needs a token, or it would reveal that no trigger does.
     return route === 'home' && draft.reply?.status !== 200 ? draft : exempt;
   },

@@ -7,6 +7,7 @@ import { HEADERS } from '../../contract/headers.js';
 import { NO_CLUSTER } from '../../contract/clusters.js';
 import type { RateLimit, Trigger } from '../../fission/objects.js';
 import type { RouteConfiguration } from '../../generated/envoy/config/route/v3/RouteConfiguration.js';
+import { limitsByCaller } from '../../routing/limit-shares.js';
 import type { Cors } from '../../routing/model.js';
 import { pack, type Packed } from '../../xds/protobuf.js';
 import { amend, routeOf, TURNED_ON } from '../draft.js';
@@ -74,6 +75,8 @@ export interface Limited {
   trigger: Trigger;
   limit: RateLimit;
   cors: Cors | undefined;
+  /** How many buckets its key set asks for, or 0. */
+  room: number;
 }
 
 /** The table remembers up to `keys` keys. It has the trigger's CORS rules too, so that a page may read the 429. */
@@ -93,8 +96,7 @@ export function limitTable({ trigger, limit, cors }: Limited, keys: number): Rou
 
 /** What envoy/limit.lua takes for the key. By then `api-keys` has put the caller's name in place of X-Api-Key. */
 function keyOf({ by }: RateLimit, { policies }: Trigger): RateLimit['by'] {
-  const isApiKey = by?.source === 'api-key' || (by?.source === 'header' && by.name === HEADERS.apiKey);
-  return isApiKey && policies?.apiKeys !== undefined ? { source: 'header', name: HEADERS.caller } : by;
+  return limitsByCaller(policies) ? { source: 'header', name: HEADERS.caller } : by;
 }
 
 function limiting(names: FilterNames): Feature {

@@ -10,7 +10,7 @@ import type { Feature } from '../features/feature.js';
 import { counterLog } from '../features/request-counters.js';
 import { ANY_OTHER_REPLY } from '../features/responses.js';
 import { grpcStatusFor, plainReply } from '../local-replies.js';
-import { setHeader, statusFrom, where } from '../values.js';
+import { setHeader, statusFrom, statusIs, where } from '../values.js';
 import { TOO_LARGE } from './max-body.js';
 import { tokenRefusals, type Refusal } from './token-refusals.js';
 
@@ -62,7 +62,10 @@ export const refusals: Feature = {
 
   accessLogs({ listener }) {
     if (listener !== 'public') return [];
-    const filter = { and_filter: { filters: [statusFrom(400), onTrigger(`(${REFUSING_POLICY}) != ''`)] } };
-    return [counterLog('refused', { by: `%CEL(${REFUSING_POLICY})%`, trigger: '%ROUTE_NAME%' }, filter)];
+    // The redirect of `require-tls` counts too. It is the only 308 that a trigger's routes give by themselves.
+    const policy = `response.code == 308 && ${details('direct_response')} ? 'require-tls' : ${REFUSING_POLICY}`;
+    const status = { or_filter: { filters: [statusFrom(400), statusIs(308)] } };
+    const filter = { and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] } };
+    return [counterLog('refused', { by: `%CEL(${policy})%`, trigger: '%ROUTE_NAME%' }, filter)];
   },
 };

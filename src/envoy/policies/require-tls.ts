@@ -2,6 +2,7 @@
 import { OVER_TLS, STEP_HEADERS } from '../../contract/headers.js';
 import { amend, textReply } from '../draft.js';
 import type { Feature } from '../features/feature.js';
+import { needingNoToken } from '../features/tokens.js';
 import type { DataPlaneSettings } from '../settings.js';
 import { headerMatches, setHeader } from '../values.js';
 
@@ -28,7 +29,8 @@ function secureUrl({ addresses, tls }: DataPlaneSettings): string {
 export const requireTls: Feature = {
   route(draft, { trigger, settings }) {
     if (!trigger.policies?.requiresTls) return draft;
-    const plain = amend(draft, { when: [IS_PLAIN] });
+    // A client must not be asked for its token in the clear.
+    const plain = amend(draft, { when: [IS_PLAIN], ...needingNoToken(settings) });
     const redirect = amend(plain, {
       when: [headerMatches(':method', 'GET|HEAD')],
       reply: { status: 308 },

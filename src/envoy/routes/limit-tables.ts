@@ -1,19 +1,22 @@
 /** Keeps the table of each trigger with a rate limit, for as long as some shard has that trigger. */
+import { LimitShares } from '../../routing/limit-shares.js';
 import type { Shard } from '../../routing/model.js';
 import { createResource, type Resource } from '../../xds/resource.js';
 import type { MemoryBudget } from '../memory.js';
 import { limitTable, limitTableName, type Limited } from '../policies/rate-limit.js';
 import { scopeResource } from './table.js';
 
-const FEWEST_SHARES = 8;
-const SHARES_GROWTH = 4;
-
 function limitedIn({ entries }: Shard): Map<string, Limited> {
   const limited = new Map<string, Limited>();
   for (const { target } of entries) {
     const limit = target.kind === 'trigger' && target.trigger.policies?.rateLimit;
     if (limit)
-      limited.set(limitTableName(target.trigger), { trigger: target.trigger, limit, cors: target.cors });
+      limited.set(limitTableName(target.trigger), {
+        trigger: target.trigger,
+        limit,
+        cors: target.cors,
+        room: target.limitRoom ?? 0,
+      });
   }
   return limited;
 }
@@ -21,13 +24,13 @@ function limitedIn({ entries }: Shard): Map<string, Limited> {
 export class LimitTables {
   /** By the shard's name and then the table's. A shard without any is left out. */
   private readonly byShard = new Map<string, Map<string, Limited>>();
-  /**
-   * The router's budget of keys is divided into this many equal shares, one for each trigger with `rate-limit-by`.
-   * A new division refills those triggers' buckets, so the number grows in large steps and never shrinks.
-   */
-  private shares = FEWEST_SHARES;
+  private readonly shares: LimitShares;
+  /** How many keys each trigger with `rate-limit-by` remembers. */
+  private keys = new Map<string, number>();
 
-  constructor(private readonly memory: MemoryBudget) {}
+  constructor(memory: MemoryBudget) {
+    this.shares = new LimitShares(memory.rateLimitKeys);
+  }
 
   get names(): Set<string> {
     return new Set(this.all().keys());
@@ -45,13 +48,16 @@ export class LimitTables {
       else this.delete(shard.name);
     }
     const keyed = [...this.all()].filter(([, { limit }]) => limit.by);
-    const isRedivided = keyed.length > this.shares;
-    while (keyed.length > this.shares) this.shares *= SHARES_GROWTH;
-    const keys = Math.ceil(this.memory.rateLimitKeys / this.shares);
+    const before = this.keys;
+    this.keys = this.shares.divide(new Map(keyed.map(([, { trigger, room }]) => [trigger.key, room])));
+    const resized = keyed.filter(([, { trigger }]) => this.keys.get(trigger.key) !== before.get(trigger.key));
     const changed = shards.flatMap(({ name }) => [...(this.byShard.get(name) ?? [])]);
-    return [...new Map(isRedivided ? [...changed, ...keyed] : changed)].flatMap(([name, limited]) => [
+    return [...new Map([...changed, ...resized])].flatMap(([name, limited]) => [
       scopeResource(name),
-      createResource('routes', name, { name, ...limitTable(limited, keys) }),
+      createResource('routes', name, {
+        name,
+        ...limitTable(limited, this.keys.get(limited.trigger.key) ?? 0),
+      }),
     ]);
   }
 

@@ -10,6 +10,8 @@ import { amend, routeOf, textReply, type Amendment, type Draft } from '../draft.
 import { preflights, REQUEST_METHOD, withCors } from '../features/cors.js';
 import type { RouteContext } from '../features/feature.js';
 import { AFTER_CHECKS, CHECKS, FEATURES } from '../features/index.js';
+import { needingNoToken, replacesToken } from '../features/tokens.js';
+import { webhook } from '../policies/webhook.js';
 import { countedAs, NOT_ALLOWED, routeId } from '../series.js';
 import type { DataPlaneSettings } from '../settings.js';
 import { hasHeader, headerIs } from '../values.js';
@@ -90,9 +92,11 @@ function previewDrafts(
   // The checks come first here too, so that only a caller who passes them learns which names exist.
   const unknown = target.backends.slice(0, 1).flatMap(({ fn }) => {
     const context = { entry, trigger: target.trigger, fn, settings };
-    return withFeatures(amend(call, { when: [hasHeader(HEADERS.preview)] }), context, CHECKS).flatMap(
-      (checked) =>
-        withFeatures(checked.reply ? checked : amend(checked, NO_SUCH_PREVIEW), context, AFTER_CHECKS),
+    return withFeatures(amend(call, { when: [hasHeader(HEADERS.preview)] }), context, [
+      ...CHECKS,
+      webhook,
+    ]).flatMap((checked) =>
+      withFeatures(checked.reply ? checked : amend(checked, NO_SUCH_PREVIEW), context, AFTER_CHECKS),
     );
   });
   return [...known, ...unknown, ...backendDrafts(call, entry, target, settings)];
@@ -116,7 +120,12 @@ function callDrafts(entry: Entry, settings: DataPlaneSettings): Draft[] {
     { when: [methodIn(methods)] },
   );
   const refusals = target.closedBy
-    ? [amend(call, closed(target.closedBy, settings))]
+    ? [
+        amend(call, {
+          ...closed(target.closedBy, settings),
+          ...(replacesToken(trigger) && needingNoToken(settings)),
+        }),
+      ]
     : lookalikeDrafts(call, entry);
   return [
     ...refusals.flatMap((refusal) => withCors(amend(refusal, countedAs(routeId(entry))), target.cors)),

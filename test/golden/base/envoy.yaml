@@ -2700,16 +2700,23 @@
                             - DownstreamEnd
                       - and_filter:
                           filters:
-                            - status_code_filter:
-                                comparison:
-                                  op: GE
-                                  value:
-                                    default_value: 400
+                            - or_filter:
+                                filters:
+                                  - status_code_filter:
+                                      comparison:
+                                        op: GE
+                                        value:
+                                          default_value: 400
+                                  - status_code_filter:
+                                      comparison:
+                                        op: EQ
+                                        value:
+                                          default_value: 308
                             - extension_filter:
                                 name: envoy.access_loggers.extension_filters.cel
                                 typed_config:
                                   "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                                  expression: "has(xds.route_name) && xds.route_name.contains('/') && ((response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') != '')"
+                                  expression: "has(xds.route_name) && xds.route_name.contains('/') && ((response.code == 308 && response.code_details.startsWith('direct_response') ? 'require-tls' : response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') != '')"
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
                   counters:
@@ -2717,7 +2724,7 @@
                         name: refused
                         tags:
                           - name: by
-                            value_format: "%CEL(response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '')%"
+                            value_format: "%CEL(response.code == 308 && response.code_details.startsWith('direct_response') ? 'require-tls' : response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '')%"
                           - name: trigger
                             value_format: "%ROUTE_NAME%"
                       value_fixed: "1"
