@@ -9,6 +9,8 @@ const NOT_WRITTEN_BY_HAND = /^(src\/generated|test\/golden)\/|(^|\/)node_modules
 const PATH = new RegExp(`(?<![\\w./@:$-])(?:${FOLDERS.join('|')})/[\\w./-]*[\\w/]`, 'g');
 const LINK = /\]\((?![a-z]+:)([^)\s]+)\)/g;
 const CODE_BLOCK = /^```.*?^```/gms;
+/** The tutorial and the guides name a file of the reader's own project above its content. */
+const READERS_FILE = /`[\w./-]+`:\n\n```/g;
 
 const C_COMMENT = /^\s*(?:\/\*|\*).*|(?:^|\s)\/\/ .*/gm;
 const HASH_COMMENT = /(?:^|\s)# .*/gm;
@@ -67,11 +69,31 @@ test('every relative link leads to a file, and to a heading in it', () => {
 
 test('every path that docs and comments name exists', () => {
   const paths = files.flatMap((file) => {
-    const prose = read(file).match(PROSE[path.extname(file)]) ?? [];
+    const prose = read(file).replace(READERS_FILE, '').match(PROSE[path.extname(file)]) ?? [];
     return (prose.join('\n').match(PATH) ?? []).map((named) => [file, named]);
   });
   assertNoneBroken(
     paths,
     (file, named) => fs.existsSync(named) || fs.existsSync(path.join(path.dirname(file), named)),
+  );
+});
+
+test('every page that a message or the chart names exists, with its heading', () => {
+  const pages = files
+    .filter((file) => !file.endsWith('.md'))
+    .flatMap((file) =>
+      (read(file).match(/\bdocs\/[\w/-]+\.md(#[\w-]+)?/g) ?? []).map((page) => [file, page]),
+    );
+  assertNoneBroken(pages, (_, page) => {
+    const [target, anchor] = page.split('#');
+    return fs.existsSync(target) && (!anchor || anchorsOf(target).includes(anchor));
+  });
+});
+
+test('the index lists every page of the manual', () => {
+  const pages = files.filter((file) => /^docs\/(?!README).*\.md$/.test(file));
+  assertNoneBroken(
+    pages.map((page) => ['docs/README.md', path.relative('docs', page)]),
+    (index, page) => read(index).includes(`](${page})`),
   );
 });
