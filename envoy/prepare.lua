@@ -35,6 +35,7 @@ local function drop_upgrade(handle, headers)
     return handle:respond({ [":status"] = "411", ["content-type"] = "text/plain; charset=utf-8" }, NO_LENGTH)
   end
   local left = tonumber(headers:get("content-length") or 0)
+  headers:replace(contract.headers.prepared, "upgrade")
   headers:remove("upgrade")
   headers:remove("connection")
   headers:replace("content-length", ("%d"):format(left))

@@ -11,7 +11,7 @@ local FEW = 16
 local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
 -- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
-local RESERVES_TO_WAIT = 1.25
+local RESERVES_TO_WAIT = 1.5
 
 -- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
 -- at 4 GiB, and macOS has no such function. With a larger heap, or there, the overload manager alone protects Envoy.
@@ -70,7 +70,7 @@ end
 -- Returns whether a WebSocket may take the ordinary way, on which Envoy cannot reset it. It may if its function has few
 -- of its `own`, or if memory would suffice with the buffers of all `held` requests full.
 function headroom.to_fill(own, held)
-  return own < FEW or held * settings.full_socket_bytes < free_bytes() + settings.reserve_bytes
+  return own < FEW or held * settings.full_socket_bytes < free_bytes()
 end
 
 return headroom

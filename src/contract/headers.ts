@@ -92,7 +92,7 @@ export const STEP_HEADERS = {
   forwardedFor: `${PRIVATE_PREFIX}forwarded-for`,
   /** The parts of a request that may make it unusual, in one header for the gates. */
   summary: `${PRIVATE_PREFIX}summary`,
-  /** On an unusual request, from when it has been prepared until a script has dispatched it. */
+  /** On an unusual request, from when it has been prepared until a script has dispatched it. It is `upgrade` if a stray `Upgrade` was removed. */
   prepared: `${PRIVATE_PREFIX}prepared`,
   /** On a request whose method is not one of the usual: what it is counted under. */
   otherMethod: `${PRIVATE_PREFIX}other-method`,

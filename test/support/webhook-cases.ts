@@ -126,6 +126,8 @@ export function webhookCases(padding) {
         once(new WebSocket(`ws://127.0.0.1:${router.port}/untouched`, { headers }), 'open'),
         /401/,
       );
+      const stray = { ...headers, connection: 'Upgrade', upgrade: 'websocket' };
+      assert.equal(await status('/untouched', { method: 'POST', body: BODY, headers: stray }), 401);
       assert.deepEqual(router.executor.podsOf('untouched'), []);
     });
 

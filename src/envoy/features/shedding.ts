@@ -12,6 +12,13 @@ import { ANY_OTHER_REPLY } from './responses.js';
 export const IS_SHED = "response.code_details.contains('overload')";
 const TEXT = '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
 
+/**
+ * An HTTP/2 client can leave a body unread, and thousands of refusals would then fill the memory themselves. A gRPC client
+ * gets the text in a header.
+ */
+const MAY_HOLD_BODY = `request.protocol == 'HTTP/2'
+  && !('content-type' in request.headers && request.headers['content-type'].startsWith('application/grpc'))`;
+
 export function shedClusterResource(): Resource {
   const everything = { category: 'memory', drop_percentage: { numerator: 100 } };
   return createResource('cluster', SHED_CLUSTER, {
@@ -20,9 +27,9 @@ export function shedClusterResource(): Resource {
   });
 }
 
-function refusal(condition: string): ResponseMapper {
+function refusal(condition: string, text = TEXT): ResponseMapper {
   return {
-    ...plainReply({ and_filter: { filters: [statusFrom(400), where(condition)] } }, 503, TEXT),
+    ...plainReply({ and_filter: { filters: [statusFrom(400), where(condition)] } }, 503, text),
     headers_to_add: [setHeader('retry-after', '1'), setHeader(HEADERS.shed, 'yes')],
   };
 }
@@ -31,10 +38,9 @@ function refusal(condition: string): ResponseMapper {
 export const SHED_WHILE_WAITING = refusal(`${IS_SHED} || response.code_details == 'stream_idle_timeout'`);
 
 export const shedding: Feature = {
-  localReplies() {
-    const reply = refusal(IS_SHED);
-    return [
-      { ...reply, headers_to_add: [ANY_OTHER_REPLY, reply].flatMap((some) => some.headers_to_add ?? []) },
-    ];
-  },
+  localReplies: () =>
+    [refusal(`${IS_SHED} && ${MAY_HOLD_BODY}`, ''), refusal(IS_SHED)].map((reply) => ({
+      ...reply,
+      headers_to_add: [ANY_OTHER_REPLY, reply].flatMap((some) => some.headers_to_add ?? []),
+    })),
 };

@@ -11,7 +11,7 @@ import { WEBHOOK_SCHEMES } from '../../fission/webhook-schemes.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { verifyingFilters } from '../processors.js';
-import { duration, hasHeader, lacksHeader } from '../values.js';
+import { duration, hasHeader, headerIs, lacksHeader } from '../values.js';
 import { allowOnly, rbacFilter } from './rbac.js';
 
 const SHOWN = [
@@ -23,6 +23,12 @@ const VERIFYING = verifyingFilters('webhook', STEP_HEADERS.webhook, SHOWN, {
   namespace: WEBHOOK_VERIFIED.namespace,
   mostBytes: MOST_WEBHOOK_BYTES,
 });
+
+const HAD_NO_UPGRADE = {
+  ...headerIs(STEP_HEADERS.prepared, 'upgrade'),
+  invert_match: true,
+  treat_missing_header_as_empty: true,
+};
 
 const VOUCHED_FOR = allowOnly('webhook', {
   sourced_metadata: {
@@ -51,7 +57,11 @@ export const webhook: Feature = {
     const { webhook: wanted, maxBodyBytes = Infinity } = trigger.policies ?? {};
     if (!wanted) return draft;
     // Envoy never tells a filter that the body of an upgrade request has ended, so such a body cannot be checked.
-    const conditions = [...WEBHOOK_SCHEMES[wanted.scheme].headers.map(hasHeader), lacksHeader('upgrade')];
+    const conditions = [
+      ...WEBHOOK_SCHEMES[wanted.scheme].headers.map(hasHeader),
+      lacksHeader('upgrade'),
+      HAD_NO_UPGRADE,
+    ];
     const mayBeSigned = { and_ids: { ids: conditions.map((header) => ({ header })) } };
     const terms = { ...wanted, trigger: trigger.key, mostBytes: Math.min(maxBodyBytes, MOST_WEBHOOK_BYTES) };
     const checked = amend(draft, {

@@ -237,6 +237,7 @@
                 - all as before
                 - all as before
                 - all as before
+                - all as before
             request_headers_timeout: 60s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 300s
@@ -348,6 +349,7 @@
                 - all as before
                 - headers_to_add: all as before
                   filter: all as before
+                - all as before
                 - all as before
                 - all as before
                 - all as before

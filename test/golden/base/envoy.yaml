@@ -2474,6 +2474,29 @@
                             name: envoy.access_loggers.extension_filters.cel
                             typed_config:
                               "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                              expression: |-
+                                response.code_details.contains('overload') && request.protocol == 'HTTP/2'
+                                  && !('content-type' in request.headers && request.headers['content-type'].startsWith('application/grpc'))
+                  status_code: 503
+                  body:
+                    inline_string: ""
+                  body_format_override:
+                    content_type: text/plain; charset=utf-8
+                    text_format_source:
+                      inline_string: "%LOCAL_REPLY_BODY%"
+                - headers_to_add: all as before
+                  filter:
+                    and_filter:
+                      filters:
+                        - status_code_filter:
+                            comparison:
+                              op: GE
+                              value:
+                                default_value: 400
+                        - extension_filter:
+                            name: envoy.access_loggers.extension_filters.cel
+                            typed_config:
+                              "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
                               expression: response.code_details.contains('overload')
                   status_code: 503
                   body:
@@ -3219,6 +3242,7 @@
                     content_type: text/plain; charset=utf-8
                     text_format_source:
                       inline_string: "%LOCAL_REPLY_BODY%"
+                - all as before
                 - all as before
                 - all as before
                 - all as before

@@ -256,6 +256,7 @@
                 - all as before
                 - all as before
                 - all as before
+                - all as before
             request_headers_timeout: 60s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 300s
