@@ -21,10 +21,10 @@ export interface SheddingLevels {
   shortestTimers: number;
   /** A function may have only one request, unless its requests end quickly. */
   oneEach: number;
-  /** New connections wait in the kernel's backlog. Admission keeps lasting calls below this level, so the wait is short. */
-  acceptPaused: number;
   /** No request goes to a function. */
   refuseAll: number;
+  /** New connections wait in the kernel's backlog. Calls alone never reach this level, so the probes get through. */
+  acceptPaused: number;
   /** A connection that sends anything is closed. */
   lastResort: number;
 }
@@ -63,8 +63,8 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
     shedLargest: below(1),
     shortestTimers: below(0.85),
     oneEach: below(0.6),
-    acceptPaused: below(0.35),
-    refuseAll: below(0.1),
+    refuseAll: below(0.2),
+    acceptPaused: below(0.1),
     lastResort,
   };
 }

@@ -1,6 +1,6 @@
 /**
  * What Envoy does as its heap fills. From the level `shedLargest`, timers shrink and the streams that buffer most are
- * reset. From `acceptPaused`, new connections wait. From `refuseAll`, no request goes to a function. From `lastResort`,
+ * reset. From `refuseAll`, no request goes to a function. From `acceptPaused`, new connections wait. From `lastResort`,
  * connections are closed. Before all these, envoy/lib/headroom.lua refuses the functions that have the most requests.
  */
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';

@@ -157,13 +157,13 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9598730467259884
+            value: 0.9885351560078561
       name: envoy.overload_actions.stop_accepting_connections
   loadshed_points:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9885351560078561
+            value: 0.9770703124813735
       name: envoy.load_shed_points.http_downstream_filter_check
     - triggers:
         - name: envoy.resource_monitors.fixed_heap

@@ -27,12 +27,7 @@ test('a delivery that Envoy sheds for lack of memory spends no attempt', async (
     ],
     env: IN_MEMORY,
     // Envoy reads how full its heap is from the file.
-    separateEnvoy({ overload_manager: { resource_monitors: monitors, loadshed_points: points, actions } }) {
-      // At this level Envoy would also make new connections wait, and the test has no others.
-      actions.splice(
-        actions.findIndex(({ name }) => name.endsWith('stop_accepting_connections')),
-        1,
-      );
+    separateEnvoy({ overload_manager: { resource_monitors: monitors, loadshed_points: points } }) {
       const [trigger] = points.find(({ name }) => name.endsWith('http_downstream_filter_check')).triggers;
       sheddingFrom = trigger.threshold.value;
       const heap = monitors.find(({ name }) => name === trigger.name);

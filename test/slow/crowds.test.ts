@@ -53,8 +53,9 @@ test('10,000 callers who give up while held leave nothing behind, and one who st
   await Promise.all(replies);
   assert.equal(executor.podsOf('abandoned').flatMap(({ requests }) => requests).length, 101);
   await until(() => executor.slotsTaken('abandoned') === 0);
+  // Envoy has reported the callers who left on a log stream, which stays open. No stream of the hook's may.
   await until(
-    async () => (await router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_active$')) === 0,
+    async () => (await router.stat('^cluster\\.control-plane\\.replica\\.upstream_rq_active$')) === 1,
   );
   assert.deepEqual(
     router.process.logs.filter(({ msg }) => msg === 'Envoy disconnected'),

@@ -102,6 +102,8 @@ describe('with the heap of a 256Mi container', () => {
 
 test('near the end of its heap Envoy refuses calls, answers probes, and recovers when the load has gone', async (t) => {
   const router = await start(t, 64);
+  // A crowd that has to wait for its pods would be refused long before the heap is full.
+  for (const name of FILLERS) await router.get(`/${name}`);
   const running = router.get('/other?hold');
   const [pod] = router.executor.podsOf('other');
   await until(() => pod.held.length === 1);

@@ -20,7 +20,7 @@ test('the steps of shedding come in order, within the heap', () => {
   for (const heap of HEAPS) {
     const { shedLargest, shortestTimers, oneEach, refuseAll, acceptPaused, lastResort } =
       memoryBudget(heap).shedding;
-    const levels = [0, shedLargest, shortestTimers, oneEach, acceptPaused, refuseAll, lastResort];
+    const levels = [0, shedLargest, shortestTimers, oneEach, refuseAll, acceptPaused, lastResort];
     assert.ok(levels.slice(1).every((level, before) => levels[before] < level));
     assert.ok(lastResort <= heap);
   }

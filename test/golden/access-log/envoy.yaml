@@ -129,7 +129,7 @@
             codec_type: HTTP1
             stat_prefix: internal
             http_protocol_options: all as before
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -218,7 +218,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s

@@ -585,7 +585,7 @@
               initial_connection_window_size: 134217728
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 0s
@@ -1521,7 +1521,7 @@
               initial_connection_window_size: 134217728
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 86400s
@@ -2411,7 +2411,7 @@
               default_host_for_http_10: no_host
               header_key_format:
                 proper_case_words: {}
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -2990,7 +2990,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s

@@ -69,7 +69,7 @@
               initial_connection_window_size: 134217728
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 0s
@@ -110,7 +110,7 @@
               initial_connection_window_size: 134217728
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 86400s
@@ -326,7 +326,7 @@
               operation: fission-router-internal
               no_context_propagation: false
             http_protocol_options: all as before
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -517,7 +517,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
+            drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
