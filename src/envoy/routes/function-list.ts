@@ -69,14 +69,12 @@ export function functionsResource(timers: Iterable<string>, settings: DataPlaneS
     },
     settings,
   );
-  const streams = [...timers]
-    .sort()
-    .flatMap((some) =>
-      withTimers(amend(call, { when: [headerIs(STEP_HEADERS.timers, some)] }), some, {
-        listener: 'internal',
-        settings,
-      }),
-    );
+  const streams = [...timers].sort().flatMap((some) =>
+    withTimers(amend(call, { when: [headerIs(STEP_HEADERS.timers, some)] }), some, {
+      listener: 'internal',
+      settings,
+    }),
+  );
   const leading = FEATURES.flatMap(
     (feature) => feature.leadingRoutes?.({ listener: 'internal', settings }) ?? [],
   );
