@@ -23,7 +23,7 @@ export interface SheddingLevels {
   oneEach: number;
   /** No request goes to a function. */
   refuseAll: number;
-  /** New connections wait in the kernel's backlog. Calls alone never reach this level, so the probes get through. */
+  /** New connections wait in the kernel's backlog. This level is above `refuseAll`, so that probes get through while calls are refused. */
   acceptPaused: number;
   /** A connection that sends anything is closed. */
   lastResort: number;

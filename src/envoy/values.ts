@@ -72,6 +72,11 @@ export const verbatim = (text: string): string => text.replaceAll('%', '%%');
 export const hasHeader = (name: string): HeaderMatcher => ({ name, present_match: true });
 export const lacksHeader = (name: string): HeaderMatcher => ({ name, present_match: false });
 
+/** Matches where `matcher` does not, also if the header is absent. Envoy's plain inversion fails for an absent header. */
+export function unless(matcher: HeaderMatcher): HeaderMatcher {
+  return { ...matcher, invert_match: true, treat_missing_header_as_empty: true };
+}
+
 export function headerMatches(name: string, regex: string): HeaderMatcher {
   return { name, string_match: { safe_regex: { regex } } };
 }

@@ -14,13 +14,14 @@ import type { HttpFilter } from '../../generated/envoy/extensions/filters/networ
 import { forwardedFor } from '../client-address.js';
 import { amend, TURNED_ON, type Draft } from '../draft.js';
 import { luaScript } from '../lua.js';
-import { luaFilter, luaSettings } from '../lua-filter.js';
+import { luaFilter } from '../lua-filter.js';
 import { controlPlaneService, filterByHeader } from '../processors.js';
 import { ASYNC_STATUS, countedAs } from '../series.js';
 import type { DataPlaneSettings } from '../settings.js';
 import { duration, extension, headerMatches, setHeader, where } from '../values.js';
 import type { Feature, ListenerContext } from './feature.js';
 import { ANY_OTHER_REPLY } from './responses.js';
+import { needingNoToken } from './tokens.js';
 import { gate } from './unusual-requests.js';
 
 /**
@@ -88,7 +89,7 @@ function deliveryFilters({ signatures }: DataPlaneSettings): HttpFilter[] {
 }
 
 /** It matches only a whole address, so every other path under the prefix is left to the triggers. */
-function statusRoute({ jwtSigningKey }: DataPlaneSettings): Draft {
+function statusRoute(settings: DataPlaneSettings): Draft {
   const { prefix, tokenBytes } = STATUS_ADDRESS;
   const address = `${prefix}[^/?]+/[^/?]+/[0-9a-f]{${2 * tokenBytes}}(/result)?(\\?.*)?`;
   // Envoy looks at the headers in order, so the cheap comparison spares other requests the regex.
@@ -99,13 +100,10 @@ function statusRoute({ jwtSigningKey }: DataPlaneSettings): Draft {
     // The control plane answers before a request gets this far.
     reply: { status: 503 },
     headers: { [STEP_HEADERS.async]: writeRecord(RECORDS.async, { kind: 'status' }) },
-    filters: {
-      [FILTERS.async]: TURNED_ON,
-      // The address is the credential. Its holder may have been let in by an OpenID provider, and have no other token.
-      ...(jwtSigningKey !== undefined && { [FILTERS.token]: luaSettings({ exempt: 'yes' }) }),
-    },
+    filters: { [FILTERS.async]: TURNED_ON },
   };
-  return amend(route, countedAs(ASYNC_STATUS));
+  // The address is the credential. Its holder may have been let in by an OpenID provider, and have no other token.
+  return amend(amend(route, needingNoToken(settings)), countedAs(ASYNC_STATUS));
 }
 
 export const asyncCalls: Feature = {

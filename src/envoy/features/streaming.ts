@@ -9,7 +9,7 @@ import { amend, type Draft } from '../draft.js';
 import { streamBytes } from '../memory.js';
 import { bufferFilter, compositeFilter, onRoute, running } from '../processors.js';
 import type { DataPlaneSettings } from '../settings.js';
-import { duration, hasHeader, lacksHeader, lengthFrom, textStruct } from '../values.js';
+import { duration, hasHeader, lacksHeader, lengthFrom, textStruct, unless } from '../values.js';
 import type { Feature, ListenerContext } from './feature.js';
 
 /** A call has been idle for too long when its function has sent nothing for this long. */
@@ -45,10 +45,7 @@ export function withTimers(
   });
   const most = streamBytes(memory);
   const reading = amend(timed, {
-    when: [
-      lacksHeader(STEP_HEADERS.chunked),
-      { ...lengthFrom(most), invert_match: true, treat_missing_header_as_empty: true },
-    ],
+    when: [lacksHeader(STEP_HEADERS.chunked), unless(lengthFrom(most))],
     filters: { [FILTERS.wholeBody]: onRoute({ on_no_match: running(bufferFilter(most)) }) },
   });
   const whole = amend(reading, {

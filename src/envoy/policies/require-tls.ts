@@ -4,13 +4,9 @@ import { amend, textReply } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { needingNoToken } from '../features/tokens.js';
 import type { DataPlaneSettings } from '../settings.js';
-import { headerMatches, setHeader } from '../values.js';
+import { headerMatches, setHeader, unless } from '../values.js';
 
-const IS_PLAIN = {
-  ...headerMatches(STEP_HEADERS.scheme, `(?i)${OVER_TLS}`),
-  invert_match: true,
-  treat_missing_header_as_empty: true,
-};
+const IS_PLAIN = unless(headerMatches(STEP_HEADERS.scheme, `(?i)${OVER_TLS}`));
 
 const REFUSAL = textReply(403, '403 Forbidden: the trigger takes only requests over TLS\n');
 

@@ -11,7 +11,7 @@ import { WEBHOOK_SCHEMES } from '../../fission/webhook-schemes.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { verifyingFilters } from '../processors.js';
-import { duration, hasHeader, headerIs, lacksHeader } from '../values.js';
+import { duration, hasHeader, headerIs, lacksHeader, unless } from '../values.js';
 import { allowOnly, rbacFilter } from './rbac.js';
 
 const SHOWN = [
@@ -24,11 +24,7 @@ const VERIFYING = verifyingFilters('webhook', STEP_HEADERS.webhook, SHOWN, {
   mostBytes: MOST_WEBHOOK_BYTES,
 });
 
-const HAD_NO_UPGRADE = {
-  ...headerIs(STEP_HEADERS.prepared, 'upgrade'),
-  invert_match: true,
-  treat_missing_header_as_empty: true,
-};
+const HAD_NO_UPGRADE = unless(headerIs(STEP_HEADERS.prepared, 'upgrade'));
 
 const VOUCHED_FOR = allowOnly('webhook', {
   sourced_metadata: {
