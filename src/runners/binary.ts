@@ -1,6 +1,9 @@
 /**
  * Runs a script that was written for Fission's binary environment: `binary.js SCRIPT`. Each request starts the
  * script anew, with the body as its standard input and the rest of the request in its variables.
+ *
+ * Unlike this server, Fission's redirects a path with `//`, gives an answer to HEAD a type, and sends a long answer in
+ * chunks.
  */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';

@@ -5,6 +5,7 @@
 import { readFileSync } from 'node:fs';
 import { packageFile } from '../lib/package-files.js';
 
+/** The router is not ready until it has read the cluster, and a restart would not bring the API server back sooner. */
 const STARTUP_SECONDS = 24 * 60 * 60;
 
 /** The kubelet notices a hang within 21 s. A container that hangs cannot drain, so its grace period is one second. */

@@ -17,6 +17,7 @@ handler = load_handler()
 
 
 # The environment keeps this path for itself, so a function never sees it.
+# The real server answers it, and /openapi.json, with other bodies.
 app.add_api_route("/healthz", lambda: "")
 
 
