@@ -12,7 +12,7 @@ function plot({ steps, from, stepMs }, { tone, label, bar, say }, ...figure) {
     const clock = new Date(Date.parse(from) + x * stepMs).toLocaleTimeString();
     return (
       step.calls > 0 && [
-        el('rect', { x: x + 0.1, width: 0.8, y: HEIGHT - height, height }),
+        height > 0 && el('rect', { x: x + 0.1, width: 0.8, y: HEIGHT - height, height }),
         el('rect', { class: 'step', x, width: 1, height: HEIGHT }, el('title', {}, `${clock}: ${say(step)}`)),
       ]
     );
