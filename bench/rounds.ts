@@ -6,6 +6,9 @@ import { measureLoad, type Load } from './wrk.js';
 
 const ADDRESS_CALLS = ['getServiceForFunction', 'ensureCapacity'];
 
+/** V8 has compiled the code that each request runs only after about this many. Until then it is half as fast. */
+export const WARM_UP_REQUESTS = 8000;
+
 type Figures = Record<string, number>;
 
 /** By contestant: the figures of each round, or why there are none. */
@@ -49,7 +52,8 @@ export function loadInTurns(rig: Rig, entrants: { name: string; router: Running;
   const { loads, seconds, quick } = rig.settings;
   return alternate(loads, entrants, ({ router, load }, round) =>
     awake(router, async () => {
-      if (round === 0 && !quick) await measureLoad(router, load(), 1);
+      for (let left = round === 0 && !quick ? WARM_UP_REQUESTS : 0; left > 0;)
+        left -= (await measureLoad(router, load(), 1)).requests;
       rig.executor.calls.length = 0;
       const figures = await measureLoad(router, load(), seconds);
       const asked = rig.executor.calls.filter(({ call }) => ADDRESS_CALLS.includes(call)).length;

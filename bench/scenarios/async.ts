@@ -9,7 +9,7 @@ import { until } from '../../test/support/until.js';
 import { fission, variant } from '../contestants.js';
 import { ROOMY, served } from '../objects.js';
 import { row } from '../report.js';
-import { awake, takeTurns } from '../rounds.js';
+import { awake, takeTurns, WARM_UP_REQUESTS } from '../rounds.js';
 import type { Running } from '../running.js';
 import type { Scenario } from '../scenario.js';
 import { median } from '../statistics.js';
@@ -74,7 +74,8 @@ export const asyncCalls: Scenario = {
     }
 
     // As with the other loads, a first one that does not count opens connections and lets compilers warm up.
-    for (const router of routers) await awake(router, () => perSecond(router, rig.size(2000, 64)));
+    for (const router of routers)
+      await awake(router, () => perSecond(router, rig.size(WARM_UP_REQUESTS, 64)));
     const results = await takeTurns(rig, routers, async (router) => ({
       perSecond: await perSecond(router, rig.size(2000, 64)),
       delayMs: await idleDelayMs(router),
