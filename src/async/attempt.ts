@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { backOffMs } from '../lib/back-off.js';
 import type { Context } from './context.js';
 import { notify, type Condition } from './destinations.js';
-import { QUEUE } from './envelope.js';
+import { QUEUE, type Envelope } from './envelope.js';
 import { jobOf, type Answer, type Job } from './job.js';
 import { hasFailedWithMessage, type CallRecord } from './results/call-record.js';
 import { keepLastAnswer } from './last-answer.js';
@@ -194,8 +194,9 @@ export async function runAttempt(
   sender: Sender,
   message: LeasedMessage,
   freeSlot: () => void,
+  envelope?: Envelope,
 ): Promise<void> {
-  const job = jobOf(message);
+  const job = jobOf(message, envelope);
   if (!job) {
     await kill(context, message, 'undecodable_envelope');
     return;

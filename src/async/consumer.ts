@@ -5,7 +5,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runAttempt } from './attempt.js';
 import type { Context } from './context.js';
-import { QUEUE } from './envelope.js';
+import { encodeJson, QUEUE, type Envelope } from './envelope.js';
 import { FairBudget } from './fair-budget.js';
 import { Sender } from './sender.js';
 import { Sleeper } from './sleeper.js';
@@ -61,15 +61,16 @@ export class Consumer {
    */
   async enqueue(
     functionKey: string,
-    body: Buffer,
+    envelope: Envelope,
     options: NewCall,
     deadline: number,
   ): Promise<string | undefined> {
     const { store, settings } = this.context;
+    const body = encodeJson(envelope);
     const enqueueLeased = store.enqueueLeased?.bind(store);
     if (enqueueLeased && !options.dedupKey && this.canStartNow(functionKey, body)) {
       const storing = retryUntil(deadline, () => enqueueLeased(QUEUE, body, options.nonce, settings.leaseMs));
-      this.begin(functionKey, body, storing);
+      this.begin(functionKey, body, storing, envelope);
       return (await storing)?.id;
     }
     const id = await retryUntil(deadline, () => store.enqueue(QUEUE, body, options));
@@ -167,7 +168,12 @@ export class Consumer {
   }
 
   /** Takes a slot and memory at once, and makes the attempt when the message has been leased. */
-  private begin(functionKey: string, body: Buffer, leased: Promise<LeasedMessage | undefined>): void {
+  private begin(
+    functionKey: string,
+    body: Buffer,
+    leased: Promise<LeasedMessage | undefined>,
+    envelope?: Envelope,
+  ): void {
     const bytes = body.length + OVERHEAD_BYTES;
     this.budget.take(functionKey, bytes);
     this.addRunning(functionKey, 1);
@@ -178,7 +184,7 @@ export class Consumer {
       if (this.hasCallsWaitingForRoom) this.sleeper.wake();
     };
     const task = leased
-      .then((message) => message && runAttempt(this.context, this.sender, message, freeSlot))
+      .then((message) => message && runAttempt(this.context, this.sender, message, freeSlot, envelope))
       .catch((error: unknown) => this.context.log.error({ err: error }, 'could not handle an async call'))
       .finally(() => {
         this.tasks.delete(task);

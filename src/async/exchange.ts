@@ -78,8 +78,17 @@ function headOf(message: HttpHeaders__Output): RequestHead {
   // Envoy may already have rewritten `:path` for the function, so the caller's own path comes from a header.
   const [path = '', ...query] = (first(STEP_HEADERS.sentTarget) || first(HEADERS.fullUrl)).split('?');
   const { kind, strippedBytes = 0, route = '' } = readRecord(RECORDS.async, first(STEP_HEADERS.async));
-  const fromEnvoy = { kind: kind as AsyncRequestKind, strippedBytes, route };
-  return { ...fromEnvoy, method: first(':method'), path, query: query.join('?'), headers, bytes };
+  const method = first(':method');
+  return {
+    kind: kind as AsyncRequestKind,
+    strippedBytes,
+    route,
+    method,
+    path,
+    query: query.join('?'),
+    headers,
+    bytes,
+  };
 }
 
 /** Envoy never reports the end of a request with upgrade headers, so the length has to tell. */
@@ -170,7 +179,7 @@ export class Exchange {
     clearTimeout(this.timer);
     if (this.handler) this.budget.giveBack(this.handler.owner, this.taken);
     if (!this.stream.writable) return;
-    this.stream.write({ immediate_response: { ...response.immediate_response, details: ASYNC_REPLY } });
+    this.stream.write({ immediate_response: { details: ASYNC_REPLY, ...response.immediate_response } });
     this.stream.end();
   }
 }

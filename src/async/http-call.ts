@@ -32,7 +32,7 @@ export function httpCall(
       }
       const body = Buffer.concat(chunks, Math.min(length, mostBytes));
       const tooLarge = length > mostBytes ? 'too_large' : undefined;
-      resolve({ ...head, body, incomplete: error ? 'broken_off' : tooLarge });
+      resolve({ body, incomplete: error ? 'broken_off' : tooLarge, ...head });
     };
     dispatcher.dispatch(request, {
       // Until there is a connection, the dispatcher's own limit for connecting applies.

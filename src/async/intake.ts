@@ -8,7 +8,7 @@ import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/
 import { reply } from '../xds/processing.js';
 import type { Consumer } from './consumer.js';
 import type { Context } from './context.js';
-import { base64, encodeJson, envelopeFor, parseJson, policyOf, type Envelope } from './envelope.js';
+import { base64, envelopeFor, parseJson, policyOf, type Envelope } from './envelope.js';
 import { firstHeader, jsonReply, type Handler, type RequestHead, type HandlerFactory } from './exchange.js';
 import { keyOfAddress, newAddress } from './results/address.js';
 import { CALLER_WAIT_MS, retryUntil } from './store/retry.js';
@@ -94,11 +94,12 @@ export class Intake {
     const namespace = firstHeader(head, HEADERS.functionNamespace);
     const fn = this.context.findFunction(namespace, firstHeader(head, HEADERS.functionName), version);
     if (!fn) return NO_FUNCTION;
-    const request = { method: head.method, path: unescape(head.path), query: head.query || undefined };
+    const { headers, request } = storedRequestOf(head);
+    const [method, path, query] = [head.method, unescape(head.path), head.query || undefined];
     const envelope = envelopeFor(
       fn,
       { version },
-      { ...request, ...storedRequestOf(head), body: base64(body), depth: 0 },
+      { method, path, query, headers, request, body: base64(body), depth: 0 },
     );
     const policies = this.context.findTrigger(head.route)?.policies;
     const keepMs = policies?.keepResultMs;
@@ -129,12 +130,7 @@ export class Intake {
 
   private async store({ functionKey, envelope, dedupKey }: Call): Promise<Accepted | undefined> {
     const options = { nonce: newNonce(), dedupKey };
-    const id = await this.consumer.enqueue(
-      functionKey,
-      encodeJson(envelope),
-      options,
-      Date.now() + CALLER_WAIT_MS,
-    );
+    const id = await this.consumer.enqueue(functionKey, envelope, options, Date.now() + CALLER_WAIT_MS);
     return id ? { id } : undefined;
   }
 
@@ -151,10 +147,10 @@ export class Intake {
     const address = await retryUntil(deadline, () => records.open(unusedAddress, terms));
     if (!address) return undefined;
     const key = keyOfAddress(address);
-    const body = encodeJson({ ...envelope, keepResult: { key } });
+    const withKey = { ...envelope, keepResult: { key } };
     // The record's key is the message's dedup key or its nonce, so that a cancellation can find the message.
     const options = dedupKey ? { nonce: newNonce(), dedupKey: key } : { nonce: key };
-    const id = await this.consumer.enqueue(functionKey, body, options, deadline);
+    const id = await this.consumer.enqueue(functionKey, withKey, options, deadline);
     return id ? { id, address } : undefined;
   }
 }

@@ -21,10 +21,11 @@ export interface Answer {
   incomplete?: 'too_large' | 'broken_off' | 'store_full';
 }
 
-/** Returns undefined if the message is not a valid envelope. */
-export function jobOf(message: LeasedMessage): Job | undefined {
-  const decoded = decodeEnvelope(message.body);
-  if (!decoded) return undefined;
-  const { body, ...envelope } = decoded;
-  return { ...message, envelope, payload: Buffer.from(body ?? '', 'base64'), policy: policyOf(envelope) };
+/** Returns undefined if the message is not a valid envelope. A caller that has just encoded the envelope may give it. */
+export function jobOf(message: LeasedMessage, envelope = decodeEnvelope(message.body)): Job | undefined {
+  if (!envelope) return undefined;
+  const payload = Buffer.from(envelope.body ?? '', 'base64');
+  // The job lasts long, and must not keep a third copy of the body.
+  envelope.body = undefined;
+  return { envelope, payload, policy: policyOf(envelope), ...message };
 }

@@ -51,6 +51,12 @@ async function inTransaction<T>(
   ];
   // Our own statements guard against races, and a stricter default of the server would only make them fail.
   const begin = ['BEGIN ISOLATION LEVEL READ COMMITTED', ...limits, ...settings].join('; SET LOCAL ');
+  // The statements that are sent at once leave in one packet, so the server wakes once for them.
+  const { stream } = client.connection;
+  stream.cork();
+  process.nextTick(() => {
+    stream.uncork();
+  });
   try {
     // After a statement that has failed, the server takes a COMMIT as a ROLLBACK.
     const [, result] = await Promise.all([query(begin), work(query), commitsAtOnce && query('COMMIT')]);

@@ -33,7 +33,7 @@ import {
 /** How often a lease first looks for leases that have run out. */
 const EXPIRY_INTERVAL_MS = 1000;
 /** No caller waits for an acknowledgement, so under load they may as well share a commit. */
-const GATHER_ACKS_MS = 20;
+const GATHER_ACKS_MS = 100;
 /** For the statements that may read a whole queue. */
 const SLOW: TransactionOptions = { timeoutMs: 30_000 };
 
