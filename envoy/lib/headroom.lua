@@ -11,7 +11,7 @@ local FEW = 16
 local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
 -- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
-local RESERVES_TO_WAIT = 1.5
+local RESERVES_TO_WAIT = 1.8
 
 -- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
 -- at 4 GiB, and macOS has no such function. With a larger heap, or there, the overload manager alone protects Envoy.

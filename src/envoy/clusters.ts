@@ -69,7 +69,7 @@ function functionCluster(
 ): Cluster {
   const keepAliveSeconds = { value: Math.ceil(settings.tcpKeepAliveMs / 1000) };
   return {
-    ...httpCluster(name, settings.memory, {
+    ...httpCluster(name, {
       ...protocolOptions(fn, settings.memory),
       common_http_protocol_options: {
         // Unlike a route's timeout, this starts afresh with each attempt and covers the upload.

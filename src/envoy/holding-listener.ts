@@ -22,7 +22,7 @@ import {
   SERVER_HTTP1,
 } from './http.js';
 import { localReplies } from './local-replies.js';
-import { streamBytes } from './memory.js';
+import { CONNECTION_BYTES, streamBytes } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
 import { malformedReplyLog } from './parse-failure-log.js';
 import { controlPlaneService, filterByHeader, processorFilter } from './processors.js';
@@ -191,8 +191,10 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
 }
 
 export function holdingListenerResources(settings: DataPlaneSettings): Resource[] {
+  // Only uploads need a large buffer. A WebSocket whose client stops reading would fill it too.
+  const memory = { ...settings.memory, retryBytes: CONNECTION_BYTES, sniffedBytes: 0 };
   return [
-    holdingResource(HOLDING_LISTENER, false, settings),
+    holdingResource(HOLDING_LISTENER, false, { ...settings, memory }),
     holdingResource(LINGERING_LISTENER, true, settings),
   ];
 }

@@ -3,7 +3,7 @@ import { HEADER_LIMITS } from '../contract/limits.js';
 import type { CircuitBreakers } from '../generated/envoy/config/cluster/v3/CircuitBreakers.js';
 import type { Cluster } from '../generated/envoy/config/cluster/v3/Cluster.js';
 import type { HttpProtocolOptions } from '../generated/envoy/extensions/upstreams/http/v3/HttpProtocolOptions.js';
-import type { MemoryBudget } from './memory.js';
+import { CONNECTION_BYTES } from './memory.js';
 import { duration, httpOptions } from './values.js';
 
 /** Node's HTTP server closes an idle connection after 5 s, and a request sent just then would be lost. */
@@ -22,11 +22,11 @@ export const NO_CIRCUIT_BREAKERS: CircuitBreakers = {
   ],
 };
 
-export function httpCluster(name: string, memory: MemoryBudget, options: HttpProtocolOptions): Cluster {
+export function httpCluster(name: string, options: HttpProtocolOptions): Cluster {
   return {
     name,
     circuit_breakers: NO_CIRCUIT_BREAKERS,
-    per_connection_buffer_limit_bytes: { value: memory.connectionBytes },
+    per_connection_buffer_limit_bytes: { value: CONNECTION_BYTES },
     typed_extension_protocol_options: httpOptions({
       ...options,
       common_http_protocol_options: {

@@ -18,6 +18,7 @@ import { ANY_OTHER_REPLY } from './features/responses.js';
 import { tracer, tracingUpstreamFilters } from './features/tracing.js';
 import { eitherVersion, http2Options, httpFilterChain, routerFilter } from './http.js';
 import { localReplies } from './local-replies.js';
+import { clientBytes } from './memory.js';
 import { malformedRequestLog } from './parse-failure-log.js';
 import type { DataPlaneSettings } from './settings.js';
 import { FROM_ADS, socketAddress } from './values.js';
@@ -113,7 +114,7 @@ export function listenerOf(
       ),
     })),
     per_connection_buffer_limit_bytes: {
-      value: isSigned ? LONGEST_BODY_SIGNED_IN_ENVOY : settings.memory.connectionBytes,
+      value: isSigned ? LONGEST_BODY_SIGNED_IN_ENVOY : clientBytes(settings.memory),
     },
   };
 }

@@ -11,6 +11,9 @@ export const RATE_LIMIT_KEY_BYTES = KIB;
 
 const TLS_CONNECTION_BYTES = 40 * KIB;
 
+/** What a connection buffers in each direction before it stops reading. More makes long bodies no faster. */
+export const CONNECTION_BYTES = 32 * KIB;
+
 /** What the pipe to the holding listener buffers for each request. */
 export const PIPE_BYTES = 16 * KIB;
 
@@ -30,10 +33,10 @@ export interface SheddingLevels {
 }
 
 export interface MemoryBudget {
-  /** What a connection buffers in each direction before it stops reading. */
-  connectionBytes: number;
   /** How much of a request's body is kept, so that a failed dial can be retried. */
   retryBytes: number;
+  /** The longest reply whose type is sniffed. It is held whole. */
+  sniffedBytes: number;
   /** The limits on a request's headers. Envoy holds them whole, in several copies, and each line costs about 500 bytes. */
   headers: typeof HEADER_LIMITS;
   shedding: SheddingLevels;
@@ -75,11 +78,11 @@ export const heldRequestsBelow = (bytes: number): number => Math.floor((bytes * 
 export function memoryBudget(heapBytes: number): MemoryBudget {
   const shedding = sheddingLevels(heapBytes);
   // The buffer is small up to a heap of 192 MiB, so that hundreds of uploads fit. It reaches 1 MiB at a heap of 2 GiB.
-  const retryBytes = clamp((heapBytes - 128 * MIB) / 1920, 32 * KIB, MIB);
+  const retryBytes = clamp((heapBytes - 128 * MIB) / 1920, CONNECTION_BYTES, MIB);
   return {
     shedding,
-    connectionBytes: Math.min(retryBytes, 256 * KIB),
     retryBytes,
+    sniffedBytes: Math.min(retryBytes, 256 * KIB),
     headers: {
       kibibytes: clamp(heapBytes / (2 * MIB), 64, HEADER_LIMITS.kibibytes),
       count: clamp((2 * heapBytes) / MIB, 128, HEADER_LIMITS.count),
@@ -95,10 +98,16 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
   };
 }
 
-/** What a WebSocket buffers when its client stops reading. It passes through both listeners, and each buffer can overshoot. */
-export const fullSocketBytes = (memory: MemoryBudget): number =>
-  2 * memory.connectionBytes + streamBytes(memory) + 96 * KIB;
+/** The most that a stream buffers. */
+export const streamBytes = ({ sniffedBytes, retryBytes }: MemoryBudget): number =>
+  Math.max(sniffedBytes, retryBytes);
 
-/** The most that a stream buffers. Envoy takes the greater of the two limits. */
-export const streamBytes = ({ connectionBytes, retryBytes }: MemoryBudget): number =>
-  Math.max(connectionBytes, retryBytes);
+/**
+ * What a client's connection buffers. Envoy gives a stream the greater of this and `retryBytes`, so it is raised where an
+ * operator has set `retryBytes` too low for sniffing.
+ */
+export const clientBytes = ({ sniffedBytes, retryBytes }: MemoryBudget): number =>
+  retryBytes < sniffedBytes ? sniffedBytes : CONNECTION_BYTES;
+
+/** What a WebSocket buffers when its client stops reading. It passes through two listeners, and each buffer can overshoot. */
+export const fullSocketBytes = (memory: MemoryBudget): number => clientBytes(memory) + 4 * CONNECTION_BYTES;

@@ -18,18 +18,13 @@ const REQUESTS_PER_CONNECTION = 64;
 /** A connection inside Envoy is cheap to make again, and those that a burst leaves behind would keep much memory. */
 const IDLE_CONNECTION_MS = 100;
 
-function missResource(
-  name: string,
-  listener: string,
-  memory: MemoryBudget,
-  protocol: HttpProtocolOptions,
-): Resource {
+function missResource(name: string, listener: string, protocol: HttpProtocolOptions): Resource {
   const endpoint = {
     address: { envoy_internal_address: { server_listener_name: listener } },
     hostname: MISS_CLUSTER,
   };
   return createResource('cluster', name, {
-    ...httpCluster(name, memory, {
+    ...httpCluster(name, {
       ...protocol,
       http_filters: withCodec([retryIdFilter()]),
       common_http_protocol_options: {
@@ -54,8 +49,8 @@ export function missClusterResources(memory: MemoryBudget): Resource[] {
   // protocol, because over HTTP/2 a pod that closes with a full buffer loses its last bytes.
   const overHttp2 = { explicit_http_config: { http2_protocol_options } };
   return [
-    missResource(MISS_CLUSTER, HOLDING_LISTENER, memory, asItCame),
-    missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, memory, asItCame),
-    missResource(SURPLUS_MISS_CLUSTER, HOLDING_LISTENER, memory, overHttp2),
+    missResource(MISS_CLUSTER, HOLDING_LISTENER, asItCame),
+    missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, asItCame),
+    missResource(SURPLUS_MISS_CLUSTER, HOLDING_LISTENER, overHttp2),
   ];
 }

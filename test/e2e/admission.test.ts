@@ -105,7 +105,7 @@ test('a pod that comes free serves a waiter whose own pod is still on its way', 
   resume();
 });
 
-test('at the concurrency cap, callers are served in the order they came', async () => {
+test('at the pod limit, callers are served in the order they came', async () => {
   const pods = () => executor.podsOf('capped');
   const arrived = () =>
     pods().flatMap(({ requests }) => requests.map(({ path }) => Number(path.split('=')[1])));

@@ -14,7 +14,7 @@
             proper_case_words: {}
           allow_chunked_length: true
   connect_timeout: 1.550s
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   circuit_breakers:
     thresholds:
       - max_connections: 4294967295
@@ -76,7 +76,7 @@
       initial_fetch_timeout: 0s
       resource_api_version: V3
   connect_timeout: 1.550s
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   lb_policy: LEAST_REQUEST
   circuit_breakers:
     thresholds:

@@ -41,7 +41,7 @@ test('three functions whose pods never come delay no fourth, and their calls end
   await until(() => calls().every(({ cancelled }) => cancelled), { pauseMs: 100 });
 });
 
-test('below the concurrency cap too, no later call overtakes a waiter', async () => {
+test('below the pod limit too, no later call overtakes a waiter', async () => {
   await router.get('/ordered');
   const [pod] = executor.podsOf('ordered');
   const resume = executor.pause('ordered');

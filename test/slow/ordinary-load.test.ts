@@ -70,6 +70,29 @@ test('2,000 WebSockets stay open at 512Mi', async (t) => {
   });
 });
 
+test('among 3,000 WebSockets, a long last message arrives although its pod hangs up at once', async (t) => {
+  const router = await start(t, {}, { FISSION_ENVOY_HEAP_MIB: '' });
+  const last = Buffer.alloc(4e6);
+  router.executor.beforeReply.set('busy', ({ sockets }) =>
+    sockets.on('connection', (socket, request) => {
+      if (request.url.endsWith('?last')) socket.send(last, () => request.socket.end());
+    }),
+  );
+  const connect = (query = '') => {
+    const socket = new WebSocket(`ws://127.0.0.1:${router.port}/busy${query}`).on('error', () => {});
+    t.after(() => socket.terminate());
+    return socket;
+  };
+  for (let opened = 0; opened < 3000; opened += BATCH)
+    await Promise.all(times(BATCH, () => once(connect(), 'open')));
+  const lengths = times(20, async () => {
+    const socket = connect('?last');
+    const [message] = await Promise.race([once(socket, 'message'), once(socket, 'close')]);
+    return message.length;
+  });
+  assert.deepEqual(tally(await Promise.all(lengths)), { [last.length]: 20 });
+});
+
 test('6 MB that are read at 100 kB/s arrive whole, though that takes many times the stall timeout', async (t) => {
   const router = await start(t, {}, { FISSION_ENVOY_STALL_TIMEOUT: '10s' });
   answerWith(router, 'busy', (_, response) => response.end(Buffer.alloc(6e6)));

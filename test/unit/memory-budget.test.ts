@@ -31,10 +31,9 @@ test('no budget shrinks when workers are added', () => {
   assert.deepEqual(withWorkers('8'), withWorkers('1'));
 });
 
-test('buffers grow with the heap, between their bounds', () => {
+test('the buffer for a retry grows with the heap, between its bounds', () => {
   const inKib = (name) => HEAPS.map((heap) => Math.round(memoryBudget(heap)[name] / KIB));
   assert.deepEqual(inKib('retryBytes'), [32, 32, 34, 205, 1024, 1024]);
-  assert.deepEqual(inKib('connectionBytes'), [32, 32, 34, 205, 256, 256]);
 });
 
 test("an Envoy that shares Node's container gets a heap that fits its limit", () => {

@@ -1,6 +1,7 @@
 /** The response headers of Fission's router. The routes add them, and a script sees only the unusual responses. */
 import { FILTERS } from '../../contract/filters.js';
 import { HEADERS, SINGLE_VALUED } from '../../contract/headers.js';
+import { LONGEST_BODY_SIGNED_IN_ENVOY } from '../../contract/limits.js';
 import type { RouteConfiguration } from '../../generated/envoy/config/route/v3/RouteConfiguration.js';
 import type { ResponseMapper } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import type { _xds_type_matcher_v3_Matcher_MatcherList_Predicate as Predicate } from '../../generated/xds/type/matcher/v3/Matcher.js';
@@ -9,7 +10,6 @@ import type { ListenerName } from '../../routing/model.js';
 import { anyBut, JOINED_LINES } from '../http.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
-import { streamBytes } from '../memory.js';
 import { defaultHeader, extension, setHeader, statusFrom } from '../values.js';
 import type { Feature } from './feature.js';
 
@@ -64,7 +64,10 @@ function needsScript(): Predicate[] {
 export const responses: Feature = {
   filters({ listener, settings: { memory } }) {
     const script = luaScript('respond', {
-      longest_sniffed_body: Math.min(streamBytes(memory), (listener === 'internal' ? 64 : 256) * 1024),
+      longest_sniffed_body: Math.min(
+        memory.sniffedBytes,
+        listener === 'internal' ? LONGEST_BODY_SIGNED_IN_ENVOY : Infinity,
+      ),
     });
     const predicate = { not_matcher: { or_matcher: { predicate: needsScript() } } };
     const skip = extension('skip', 'envoy.extensions.filters.common.matcher.action.v3.SkipFilter', {});

@@ -150,7 +150,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8889
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
@@ -241,7 +241,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8888
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}

@@ -38,7 +38,7 @@
           initial_connection_window_size: 134217728
           allow_connect: true
           override_stream_error_on_invalid_http_message: true
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   circuit_breakers:
     thresholds:
       - max_connections: 4294967295
@@ -57,7 +57,7 @@
 - "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
   name: miss.lingering
   typed_extension_protocol_options: all as before
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   circuit_breakers:
     thresholds:
       - max_connections: 4294967295
@@ -91,7 +91,7 @@
           initial_connection_window_size: 134217728
           allow_connect: true
           override_stream_error_on_invalid_http_message: true
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   circuit_breakers:
     thresholds:
       - max_connections: 4294967295
@@ -552,7 +552,7 @@
                     retry_back_off:
                       base_interval: 0.001s
                   include_is_timeout_retry_header: true
-                  request_body_buffer_limit: "1048576"
+                  request_body_buffer_limit: "32768"
               request_headers_to_remove:
                 - x-fission-envoy-grant
                 - x-fission-envoy-retry-id
@@ -568,7 +568,7 @@
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig
                       source_code:
-                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258, full_socket_bytes = 1671168 }
+                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258, full_socket_bytes = 163840 }
                       default_cluster: miss
             http_protocol_options:
               ignore_http_11_upgrade:
@@ -581,8 +581,8 @@
               enable_trailers: true
             http2_protocol_options:
               max_concurrent_streams: 128
-              initial_stream_window_size: 1048576
-              initial_connection_window_size: 134217728
+              initial_stream_window_size: 65535
+              initial_connection_window_size: 8388480
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
@@ -1495,7 +1495,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 1048576
+  per_connection_buffer_limit_bytes: 32768
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -1513,7 +1513,31 @@
               - upgrade_type: websocket
             codec_type: AUTO
             stat_prefix: holding
-            route_config: all as before
+            route_config:
+              virtual_hosts:
+                - name: functions
+                  domains:
+                    - "*"
+                  routes: all as before
+                  request_headers_to_add:
+                    - header:
+                        key: x-forwarded-proto
+                        value: "%REQ(x-fission-envoy-proto)%"
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                  request_headers_to_remove:
+                    - x-forwarded-proto
+                    - x-envoy-attempt-count
+                    - x-envoy-is-timeout-retry
+                  include_request_attempt_count: true
+                  retry_policy:
+                    retry_on: reset
+                    num_retries: 1
+                    retry_back_off:
+                      base_interval: 0.001s
+                  include_is_timeout_retry_header: true
+                  request_body_buffer_limit: "1048576"
+              request_headers_to_remove: all as before
+              cluster_specifier_plugins: all as before
             http_protocol_options: all as before
             http2_protocol_options:
               max_concurrent_streams: 128
@@ -2546,7 +2570,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8889
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
@@ -3279,7 +3303,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8888
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}

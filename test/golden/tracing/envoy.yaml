@@ -65,8 +65,8 @@
             http_protocol_options: all as before
             http2_protocol_options:
               max_concurrent_streams: 128
-              initial_stream_window_size: 1048576
-              initial_connection_window_size: 134217728
+              initial_stream_window_size: 65535
+              initial_connection_window_size: 8388480
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
@@ -84,7 +84,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 1048576
+  per_connection_buffer_limit_bytes: 32768
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -352,7 +352,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8889
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
@@ -545,7 +545,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8888
-  per_connection_buffer_limit_bytes: 262144
+  per_connection_buffer_limit_bytes: 32768
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
