@@ -43,12 +43,11 @@ export class LeasedPool extends Pool {
     this.slots.running++;
     this.grant(request, this.clusters.byBackend.get(slot.pod), (end) => {
       this.slots.running--;
-      this.slots.spare.add({
-        ...slot,
-        last: { end, at: performance.now(), missedGrants: request.missedGrants },
-      });
-      // A request that has come back must be at the head of the queue before the next plan.
-      if (end === 'ended') this.advance();
+      const last = { end, at: performance.now(), missedGrants: request.missedGrants };
+      this.slots.spare.add({ lease: slot.lease, pod: slot.pod, takenAt: slot.takenAt, last });
+      // A request that has come back must be at the head of the queue before the next plan. While others run and
+      // none waits, the slot is kept for the next request anyway.
+      if (end === 'ended' && (this.queue.size > 0 || this.slots.running === 0)) this.advance();
       else this.advanceWithin(SLOT_KEEP_MS);
     });
   }
