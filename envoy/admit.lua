@@ -6,7 +6,8 @@ local record = require("lib.record")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
-local SURPLUS_MISS, SHED = contract.clusters.surplusMiss, contract.clusters.shed
+local SOCKET_MISS, SURPLUS_MISS = contract.clusters.socketMiss, contract.clusters.surplusMiss
+local SHED = contract.clusters.shed
 local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
@@ -166,11 +167,12 @@ local function is_upload(headers)
   if not length then
     return headers:get(contract.headers.chunked) or headers:get(":method"):find("^P")
   end
-  return length >= contract.limits.shortestUpload and not headers:get("upgrade")
+  return length >= contract.limits.shortestUpload
 end
 
 local function count_held(handle)
-  return requests_on(handle, MISS) + requests_on(handle, LINGERING_MISS) + requests_on(handle, SURPLUS_MISS)
+  return requests_on(handle, MISS) + requests_on(handle, LINGERING_MISS)
+    + requests_on(handle, SOCKET_MISS) + requests_on(handle, SURPLUS_MISS)
 end
 
 local function count_sockets(handle, pool)
@@ -182,7 +184,7 @@ local function count_sockets(handle, pool)
 end
 
 local function miss_for(headers)
-  return is_upload(headers) and LINGERING_MISS or MISS
+  return headers:get("upgrade") and SOCKET_MISS or is_upload(headers) and LINGERING_MISS or MISS
 end
 
 -- Chooses the way to the holding listener for a request that has found no pod. It returns nothing if memory is short.

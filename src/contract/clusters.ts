@@ -6,6 +6,9 @@ export const MISS_CLUSTER = 'miss';
 /** The same, for a request that may be answered before all of its body has been sent. */
 export const LINGERING_MISS_CLUSTER = 'miss.lingering';
 
+/** The same, for a WebSocket. */
+export const SOCKET_MISS_CLUSTER = 'miss.socket';
+
 /** The same, for a WebSocket whose buffers the heap has no room to fill. Envoy can shed a request that goes this way. */
 export const SURPLUS_MISS_CLUSTER = 'miss.surplus';
 

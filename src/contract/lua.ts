@@ -7,6 +7,7 @@ import {
   NO_CLUSTER,
   REPLICA_CLUSTER,
   SHED_CLUSTER,
+  SOCKET_MISS_CLUSTER,
   SURPLUS_MISS_CLUSTER,
 } from './clusters.js';
 import { ERRORS, OVERLOAD } from './errors.js';
@@ -58,6 +59,7 @@ export const LUA_CONTRACT = {
     ...CLUSTER_SUFFIXES,
     miss: MISS_CLUSTER,
     lingeringMiss: LINGERING_MISS_CLUSTER,
+    socketMiss: SOCKET_MISS_CLUSTER,
     surplusMiss: SURPLUS_MISS_CLUSTER,
     shed: SHED_CLUSTER,
     none: NO_CLUSTER,

@@ -1,5 +1,10 @@
 import { isIP } from 'node:net';
-import { attemptsCluster, LINGERING_MISS_CLUSTER, MISS_CLUSTER } from '../contract/clusters.js';
+import {
+  attemptsCluster,
+  LINGERING_MISS_CLUSTER,
+  MISS_CLUSTER,
+  SOCKET_MISS_CLUSTER,
+} from '../contract/clusters.js';
 import { METADATA } from '../contract/metadata.js';
 import { STICKY } from '../contract/sticky.js';
 import { isSticky } from '../fission/admission.js';
@@ -136,11 +141,11 @@ export function clusterResources(spec: ClusterSpec, settings: DataPlaneSettings)
   const { name } = spec;
   if (spec.kind === 'sentinel') return [sentinelResource(name, spec.envoys)];
   const { fn, counted } = spec;
-  const carriesSockets = name !== counted || fn.streaming;
-  const timeoutSeconds = carriesSockets ? 0 : fn.timeoutSeconds;
+  const isTwin = name !== counted;
+  const timeoutSeconds = isTwin || fn.streaming ? 0 : fn.timeoutSeconds;
   // A retry may be that of an upload, so it goes to the lingering listener. Those of WebSockets and of all `streaming`
   // calls do not, since lingering would delay their end.
-  const miss = carriesSockets ? MISS_CLUSTER : LINGERING_MISS_CLUSTER;
+  const miss = isTwin ? SOCKET_MISS_CLUSTER : fn.streaming ? MISS_CLUSTER : LINGERING_MISS_CLUSTER;
   const cluster = functionCluster(name, timeoutSeconds, fn, settings);
   // The composite cluster is sent first, since admission uses it as soon as the pod's cluster exists.
   const attempts = attemptsResource(name, miss, counted, timeoutSeconds, fn, settings);

@@ -22,10 +22,10 @@ import {
   SERVER_HTTP1,
 } from './http.js';
 import { localReplies } from './local-replies.js';
-import { CONNECTION_BYTES, streamBytes } from './memory.js';
-import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
+import { forSockets, streamBytes } from './memory.js';
+import { HOLDING_LISTENER, LINGERING_LISTENER, SOCKET_LISTENER } from './names.js';
 import { malformedReplyLog } from './parse-failure-log.js';
-import { controlPlaneService, filterByHeader, processorFilter } from './processors.js';
+import { controlPlaneService, processorFilter } from './processors.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, extension, headerIs } from './values.js';
 
@@ -81,13 +81,12 @@ function hookFilter(): HttpFilter {
  * the answer if the pod closed its connection meanwhile.
  */
 function handshakeFilter(): HttpFilter {
-  const observer = processorFilter('hook', [':status'], {
+  return processorFilter('hook', [':status'], {
     observability_mode: true,
     processing_mode: { request_header_mode: 'SKIP', response_header_mode: 'SEND' },
     failure_mode_allow: true,
     metadata_options: { forwarding_namespaces: { untyped: [METADATA.hook] } },
   });
-  return filterByHeader('fission.handshake', 'upgrade', observer);
 }
 
 /**
@@ -111,7 +110,8 @@ function failureRoute(failure: AttemptFailure, reason: ErrorReason, message: str
   };
 }
 
-function holdingResource(name: string, isForUploads: boolean, settings: DataPlaneSettings): Resource {
+function holdingResource(name: string, settings: DataPlaneSettings): Resource {
+  const isForUploads = name === LINGERING_LISTENER;
   const routes: Route[] = [
     // The outer listener has given up on the request, which may have been in this one before. It must not run again.
     {
@@ -170,7 +170,7 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
       local_reply_config: localReplies(settings.memory, [SHED_WHILE_WAITING, ...holdingErrors(settings)]),
       http_filters: [
         hookFilter(),
-        handshakeFilter(),
+        ...(name === SOCKET_LISTENER ? [handshakeFilter()] : []),
         distrustFilter(),
         routerFilter(tracingUpstreamFilters(settings.tracing)),
       ],
@@ -191,10 +191,9 @@ function holdingResource(name: string, isForUploads: boolean, settings: DataPlan
 }
 
 export function holdingListenerResources(settings: DataPlaneSettings): Resource[] {
-  // Only uploads need a large buffer. A WebSocket whose client stops reading would fill it too.
-  const memory = { ...settings.memory, retryBytes: CONNECTION_BYTES, sniffedBytes: 0 };
   return [
-    holdingResource(HOLDING_LISTENER, false, { ...settings, memory }),
-    holdingResource(LINGERING_LISTENER, true, settings),
+    holdingResource(HOLDING_LISTENER, settings),
+    holdingResource(LINGERING_LISTENER, settings),
+    holdingResource(SOCKET_LISTENER, { ...settings, memory: forSockets(settings.memory) }),
   ];
 }

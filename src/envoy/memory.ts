@@ -14,6 +14,9 @@ const TLS_CONNECTION_BYTES = 40 * KIB;
 /** What a connection buffers in each direction before it stops reading. More makes long bodies no faster. */
 export const CONNECTION_BYTES = 32 * KIB;
 
+/** A compressor writes into the buffer that holds a sniffed reply, one slice ahead of what it has read. */
+const COMPRESSOR_BYTES = 17 * KIB;
+
 /** What the pipe to the holding listener buffers for each request. */
 export const PIPE_BYTES = 16 * KIB;
 
@@ -82,7 +85,7 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
   return {
     shedding,
     retryBytes,
-    sniffedBytes: Math.min(retryBytes, 256 * KIB),
+    sniffedBytes: Math.min(retryBytes - COMPRESSOR_BYTES, 256 * KIB),
     headers: {
       kibibytes: clamp(heapBytes / (2 * MIB), 64, HEADER_LIMITS.kibibytes),
       count: clamp((2 * heapBytes) / MIB, 128, HEADER_LIMITS.count),
@@ -100,14 +103,21 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
 
 /** The most that a stream buffers. */
 export const streamBytes = ({ sniffedBytes, retryBytes }: MemoryBudget): number =>
-  Math.max(sniffedBytes, retryBytes);
+  Math.max(sniffedBytes + COMPRESSOR_BYTES, retryBytes);
 
 /**
  * What a client's connection buffers. Envoy gives a stream the greater of this and `retryBytes`, so it is raised where an
  * operator has set `retryBytes` too low for sniffing.
  */
-export const clientBytes = ({ sniffedBytes, retryBytes }: MemoryBudget): number =>
-  retryBytes < sniffedBytes ? sniffedBytes : CONNECTION_BYTES;
+export const clientBytes = (memory: MemoryBudget): number =>
+  Math.max(memory.retryBytes < streamBytes(memory) ? streamBytes(memory) : 0, CONNECTION_BYTES);
 
 /** What a WebSocket buffers when its client stops reading. It passes through two listeners, and each buffer can overshoot. */
 export const fullSocketBytes = (memory: MemoryBudget): number => clientBytes(memory) + 4 * CONNECTION_BYTES;
+
+/** The budget on the way of a WebSocket, which has no body to keep and no reply to sniff. */
+export const forSockets = (memory: MemoryBudget): MemoryBudget => ({
+  ...memory,
+  retryBytes: CONNECTION_BYTES,
+  sniffedBytes: 0,
+});

@@ -1,12 +1,17 @@
 /** The clusters that lead to the holding listeners, which are inside Envoy. */
-import { LINGERING_MISS_CLUSTER, MISS_CLUSTER, SURPLUS_MISS_CLUSTER } from '../contract/clusters.js';
+import {
+  LINGERING_MISS_CLUSTER,
+  MISS_CLUSTER,
+  SOCKET_MISS_CLUSTER,
+  SURPLUS_MISS_CLUSTER,
+} from '../contract/clusters.js';
 import type { HttpProtocolOptions } from '../generated/envoy/extensions/upstreams/http/v3/HttpProtocolOptions.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { retryIdFilter } from './attempts.js';
 import { httpCluster } from './http-cluster.js';
 import { HTTP1, innerHttp2Options, withCodec } from './http.js';
-import type { MemoryBudget } from './memory.js';
-import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
+import { forSockets, type MemoryBudget } from './memory.js';
+import { HOLDING_LISTENER, LINGERING_LISTENER, SOCKET_LISTENER } from './names.js';
 import { duration } from './values.js';
 
 /**
@@ -47,10 +52,13 @@ export function missClusterResources(memory: MemoryBudget): Resource[] {
   };
   // Surplus WebSockets use HTTP/2, because Envoy can reset only HTTP/2 streams under overload. Other requests keep their
   // protocol, because over HTTP/2 a pod that closes with a full buffer loses its last bytes.
-  const overHttp2 = { explicit_http_config: { http2_protocol_options } };
+  const overHttp2 = {
+    explicit_http_config: { http2_protocol_options: innerHttp2Options(forSockets(memory)) },
+  };
   return [
     missResource(MISS_CLUSTER, HOLDING_LISTENER, asItCame),
     missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, asItCame),
-    missResource(SURPLUS_MISS_CLUSTER, HOLDING_LISTENER, overHttp2),
+    missResource(SOCKET_MISS_CLUSTER, SOCKET_LISTENER, asItCame),
+    missResource(SURPLUS_MISS_CLUSTER, SOCKET_LISTENER, overHttp2),
   ];
 }

@@ -1,13 +1,15 @@
 /** Heavy but honest use, none of which the router may take for abuse. memory.test.ts has the uploads. */
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import { test } from 'node:test';
+import { gunzipSync } from 'node:zlib';
 import WebSocket from 'ws';
 import { tally, times } from '../support/client.js';
 import { answerWith } from '../support/function-behaviour.js';
 import { startH2cPod } from '../support/h2c-pod.js';
-import { annotated, served } from '../support/manifests.js';
+import { annotated, guarded, served } from '../support/manifests.js';
 import { memoryOf } from '../support/neighbours.js';
 import { startRouter } from '../support/router.js';
 import { exchange, head } from '../support/wire.js';
@@ -91,6 +93,21 @@ test('among 3,000 WebSockets, a long last message arrives although its pod hangs
     return message.length;
   });
   assert.deepEqual(tally(await Promise.all(lengths)), { [last.length]: 20 });
+});
+
+test('with a small heap, a reply without a type is compressed whole, whatever its length', async (t) => {
+  const router = await startRouter({
+    objects: guarded('busy', { compress: 'true' }),
+    env: { FISSION_ENVOY_HEAP_MIB: 192 },
+  });
+  t.after(() => router.stop());
+  for (let kib = 1; kib <= 40; kib++) {
+    const text = randomBytes(768 * kib).toString('base64');
+    answerWith(router, 'busy', (_, response) => response.end(text));
+    const { error, headers, bytes } = await router.get('/busy', { headers: { 'accept-encoding': 'gzip' } });
+    assert.equal(error, undefined, `${kib} KiB`);
+    assert.equal(String(headers['content-encoding'] ? gunzipSync(bytes) : bytes), text);
+  }
 });
 
 test('6 MB that are read at 100 kB/s arrive whole, though that takes many times the stall timeout', async (t) => {

@@ -1,5 +1,6 @@
 /** A pod that speaks HTTP/2 may refuse a stream that it has not seen. Such a request is sent again, whatever its method. */
 import assert from 'node:assert/strict';
+import { constants } from 'node:http2';
 import { after, test } from 'node:test';
 import { steadyLoad, tally, times } from '../support/client.js';
 import { startH2cPod } from '../support/h2c-pod.js';
@@ -8,10 +9,14 @@ import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
 const NAMES = ['recycling', 'narrow', 'resetting'];
+const H2C = annotated({ protocol: 'h2c' });
 const POST = { method: 'POST', body: 'once' };
 
 const router = await startRouter({
-  objects: NAMES.map((name) => served(name, { requestsPerPod: 1000 }, annotated({ protocol: 'h2c' }))),
+  objects: [
+    ...NAMES.map((name) => served(name, { requestsPerPod: 1000 }, H2C)),
+    served('streams', { requestsPerPod: 1000, streaming: { idleTimeoutSeconds: 60 } }, H2C),
+  ],
 });
 after(() => router.stop());
 
@@ -40,6 +45,18 @@ test('384 calls at once are served by a pod that allows 100 streams on a connect
   await serve(t, 'narrow', answerTogether, { maxConcurrentStreams: 100 });
   const replies = await Promise.all(times(384, () => router.get('/narrow', POST)));
   assert.deepEqual(tally(replies.map(({ status }) => status)), { 200: 384 });
+});
+
+test('a long body is sent a third time to a streaming function that has refused it twice', async (t) => {
+  let seen = 0;
+  await serve(t, 'streams', (request, response) => {
+    request.stream.on('error', () => {});
+    request.on('error', () => {});
+    if (++seen <= 2) request.stream.close(constants.NGHTTP2_REFUSED_STREAM);
+    else request.toArray().then((pieces) => response.end(String(Buffer.concat(pieces).length)));
+  });
+  const { status, text } = await router.get('/streams', { method: 'POST', body: Buffer.alloc(200_000) });
+  assert.deepEqual([status, text, seen], [200, '200000', 3]);
 });
 
 test('a call that the pod has seen and then resets is not sent again', async (t) => {

@@ -8,6 +8,7 @@ import {
   backendCluster,
   CLUSTER_SUFFIXES,
   LINGERING_MISS_CLUSTER,
+  SOCKET_MISS_CLUSTER,
   SURPLUS_MISS_CLUSTER,
   MISS_CLUSTER,
   parseBackendCluster,
@@ -142,7 +143,7 @@ class SimulatedEnvoy {
 
   #requestsOn(name) {
     if (name === REPLICA_CLUSTER || name === MISS_CLUSTER) return this.#hookStreams;
-    if (name === LINGERING_MISS_CLUSTER || name === SURPLUS_MISS_CLUSTER) return 0;
+    if ([LINGERING_MISS_CLUSTER, SOCKET_MISS_CLUSTER, SURPLUS_MISS_CLUSTER].includes(name)) return 0;
     const isAttempts = name.endsWith(CLUSTER_SUFFIXES.attempts);
     return this.clusters.get(isAttempts ? name.slice(0, -CLUSTER_SUFFIXES.attempts.length) : name)
       ?.inProgress;

@@ -74,6 +74,25 @@
               hostname: miss
     cluster_name: miss.lingering
 - "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
+  name: miss.socket
+  typed_extension_protocol_options: all as before
+  per_connection_buffer_limit_bytes: 32768
+  circuit_breakers:
+    thresholds:
+      - max_connections: 4294967295
+        max_pending_requests: 4294967295
+        max_requests: 4294967295
+        max_retries: 4294967295
+  load_assignment:
+    endpoints:
+      - lb_endpoints:
+          - endpoint:
+              address:
+                envoy_internal_address:
+                  server_listener_name: holding.sockets
+              hostname: miss
+    cluster_name: miss.socket
+- "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
   name: miss.surplus
   typed_extension_protocol_options:
     envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
@@ -87,8 +106,8 @@
       explicit_http_config:
         http2_protocol_options:
           max_concurrent_streams: 128
-          initial_stream_window_size: 1048576
-          initial_connection_window_size: 134217728
+          initial_stream_window_size: 65535
+          initial_connection_window_size: 8388480
           allow_connect: true
           override_stream_error_on_invalid_http_message: true
   per_connection_buffer_limit_bytes: 32768
@@ -104,7 +123,7 @@
           - endpoint:
               address:
                 envoy_internal_address:
-                  server_listener_name: holding
+                  server_listener_name: holding.sockets
               hostname: miss
     cluster_name: miss.surplus
 - "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
@@ -191,51 +210,6 @@
                     receiving_namespaces:
                       untyped:
                         - fission
-              - name: fission.handshake
-                typed_config:
-                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                  extension_config:
-                    name: fission.handshake
-                    typed_config:
-                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
-                  xds_matcher:
-                    matcher_list:
-                      matchers:
-                        - predicate:
-                            single_predicate:
-                              input:
-                                name: upgrade
-                                typed_config:
-                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                                  header_name: upgrade
-                              value_match:
-                                safe_regex:
-                                  google_re2: {}
-                                  regex: .*
-                          on_match:
-                            action:
-                              name: run
-                              typed_config:
-                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                                typed_config:
-                                  name: fission.hook
-                                  typed_config:
-                                    "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
-                                    grpc_service: all as before
-                                    failure_mode_allow: true
-                                    processing_mode:
-                                      request_header_mode: SKIP
-                                      response_header_mode: SEND
-                                    forward_rules:
-                                      allowed_headers:
-                                        patterns:
-                                          - exact: :status
-                                    metadata_options:
-                                      forwarding_namespaces:
-                                        untyped:
-                                          - fission
-                                    observability_mode: true
-                                    emit_client_span: false
               - name: fission.distrust
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -552,7 +526,7 @@
                     retry_back_off:
                       base_interval: 0.001s
                   include_is_timeout_retry_header: true
-                  request_body_buffer_limit: "32768"
+                  request_body_buffer_limit: "1048576"
               request_headers_to_remove:
                 - x-fission-envoy-grant
                 - x-fission-envoy-retry-id
@@ -581,8 +555,8 @@
               enable_trailers: true
             http2_protocol_options:
               max_concurrent_streams: 128
-              initial_stream_window_size: 65535
-              initial_connection_window_size: 8388480
+              initial_stream_window_size: 1048576
+              initial_connection_window_size: 134217728
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
@@ -1495,7 +1469,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 32768
+  per_connection_buffer_limit_bytes: 1048576
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -1507,6 +1481,68 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters: all as before
+            access_log: all as before
+            early_header_mutation_extensions: all as before
+            upgrade_configs:
+              - upgrade_type: websocket
+            codec_type: AUTO
+            stat_prefix: holding
+            route_config: all as before
+            http_protocol_options: all as before
+            http2_protocol_options:
+              max_concurrent_streams: 128
+              initial_stream_window_size: 1048576
+              initial_connection_window_size: 134217728
+              allow_connect: true
+              override_stream_error_on_invalid_http_message: true
+            drain_timeout: 2.500s
+            generate_request_id: false
+            forward_client_cert_details: ALWAYS_FORWARD_ONLY
+            stream_idle_timeout: 86400s
+            delayed_close_timeout: 5s
+            max_request_headers_kb: 2048
+            normalize_path: false
+            server_header_transformation: PASS_THROUGH
+            common_http_protocol_options:
+              idle_timeout: 0s
+              max_headers_count: 4000
+            local_reply_config: all as before
+            request_headers_timeout: 0s
+            path_with_escaped_slashes_action: KEEP_UNCHANGED
+            stream_flush_timeout: 0s
+  per_connection_buffer_limit_bytes: 1048576
+  drain_type: MODIFY_ONLY
+  internal_listener: {}
+  bypass_overload_manager: true
+- "@type": type.googleapis.com/envoy.config.listener.v3.Listener
+  name: holding.sockets
+  filter_chains:
+    - filters:
+        - name: envoy.filters.network.http_connection_manager
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+            http_filters:
+              - fission.hook as before
+              - name: fission.hook
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+                  grpc_service: all as before
+                  failure_mode_allow: true
+                  processing_mode:
+                    request_header_mode: SKIP
+                    response_header_mode: SEND
+                  forward_rules:
+                    allowed_headers:
+                      patterns:
+                        - exact: :status
+                  metadata_options:
+                    forwarding_namespaces:
+                      untyped:
+                        - fission
+                  observability_mode: true
+                  emit_client_span: false
+              - fission.distrust as before
+              - envoy.filters.http.router as before
             access_log: all as before
             early_header_mutation_extensions: all as before
             upgrade_configs:
@@ -1535,21 +1571,21 @@
                     retry_back_off:
                       base_interval: 0.001s
                   include_is_timeout_retry_header: true
-                  request_body_buffer_limit: "1048576"
+                  request_body_buffer_limit: "32768"
               request_headers_to_remove: all as before
               cluster_specifier_plugins: all as before
             http_protocol_options: all as before
             http2_protocol_options:
               max_concurrent_streams: 128
-              initial_stream_window_size: 1048576
-              initial_connection_window_size: 134217728
+              initial_stream_window_size: 65535
+              initial_connection_window_size: 8388480
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
-            stream_idle_timeout: 86400s
-            delayed_close_timeout: 5s
+            stream_idle_timeout: 0s
+            delayed_close_timeout: 0s
             max_request_headers_kb: 2048
             normalize_path: false
             server_header_transformation: PASS_THROUGH
@@ -1560,7 +1596,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 1048576
+  per_connection_buffer_limit_bytes: 32768
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true

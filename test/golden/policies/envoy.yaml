@@ -294,7 +294,17 @@
               xds_matcher:
                 matcher_list:
                   matchers:
-                    - predicate: all as before
+                    - predicate:
+                        single_predicate:
+                          input:
+                            name: upgrade
+                            typed_config:
+                              "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                              header_name: upgrade
+                          value_match:
+                            safe_regex:
+                              google_re2: {}
+                              regex: .*
                       on_match:
                         action:
                           name: skip

@@ -26,7 +26,6 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.hook as before
-              - fission.handshake as before
               - fission.distrust as before
               - name: envoy.filters.http.router
                 typed_config:
@@ -65,8 +64,8 @@
             http_protocol_options: all as before
             http2_protocol_options:
               max_concurrent_streams: 128
-              initial_stream_window_size: 65535
-              initial_connection_window_size: 8388480
+              initial_stream_window_size: 1048576
+              initial_connection_window_size: 134217728
               allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
@@ -84,7 +83,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 32768
+  per_connection_buffer_limit_bytes: 1048576
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -126,6 +125,51 @@
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
   per_connection_buffer_limit_bytes: 1048576
+  drain_type: MODIFY_ONLY
+  internal_listener: {}
+  bypass_overload_manager: true
+- "@type": type.googleapis.com/envoy.config.listener.v3.Listener
+  name: holding.sockets
+  filter_chains:
+    - filters:
+        - name: envoy.filters.network.http_connection_manager
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+            http_filters:
+              - fission.hook as before
+              - fission.hook as before
+              - fission.distrust as before
+              - envoy.filters.http.router as before
+            access_log: all as before
+            early_header_mutation_extensions: all as before
+            upgrade_configs:
+              - upgrade_type: websocket
+            codec_type: AUTO
+            stat_prefix: holding
+            route_config: all as before
+            http_protocol_options: all as before
+            http2_protocol_options:
+              max_concurrent_streams: 128
+              initial_stream_window_size: 65535
+              initial_connection_window_size: 8388480
+              allow_connect: true
+              override_stream_error_on_invalid_http_message: true
+            drain_timeout: 2.500s
+            generate_request_id: false
+            forward_client_cert_details: ALWAYS_FORWARD_ONLY
+            stream_idle_timeout: 0s
+            delayed_close_timeout: 0s
+            max_request_headers_kb: 2048
+            normalize_path: false
+            server_header_transformation: PASS_THROUGH
+            common_http_protocol_options:
+              idle_timeout: 0s
+              max_headers_count: 4000
+            local_reply_config: all as before
+            request_headers_timeout: 0s
+            path_with_escaped_slashes_action: KEEP_UNCHANGED
+            stream_flush_timeout: 0s
+  per_connection_buffer_limit_bytes: 32768
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
