@@ -13,7 +13,7 @@ local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
 -- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
 -- `sent` counts the requests that went straight to a pod in this second, and `misses` those that may still wait.
--- `sent_before` and `misses_before` are their values at the end of the second before.
+-- `sent_before` is the value of `sent` at the end of the second before.
 local function new_pool(name, cap)
   return { name = name, cap = cap, queue = name .. contract.clusters.queue,
     backends = {}, count = 0, misses = 0, sent = 0 }
@@ -23,8 +23,7 @@ end
 local function keep_time(pool, is_queued)
   local now = os.time()
   if now ~= pool.second then
-    local was_busy = now - 1 == pool.second
-    pool.sent_before, pool.misses_before = was_busy and pool.sent or 0, was_busy and pool.misses or 0
+    pool.sent_before = now - 1 == pool.second and pool.sent or 0
     pool.sent, pool.misses = 0, is_queued and pool.misses or 0
     pool.second, pool.in_use, pool.last, pool.running = now, {}, 0, 0
   end
@@ -193,7 +192,7 @@ local function hold(handle, headers, pool, is_queued)
   -- A WebSocket stays in the holding listener for as long as it is open, so its miss may be long ago.
   local own = pool.misses + (is_socket and count_sockets(handle, pool) or 0)
   pool.misses = pool.misses + 1
-  if headroom.to_wait(own, (is_queued or is_socket) and 0 or pool.misses_before, held) then
+  if headroom.to_wait(own, is_queued or is_socket, held) then
     return is_socket and not headroom.to_fill(own, held) and SURPLUS_MISS or miss_for(headers)
   end
 end
