@@ -53,13 +53,13 @@ end
 
 -- A function with few waiters of its `own` may add one. Any other may only if `held`, the count for all functions, fits
 -- the free memory. There is a fixed limit too, because a burst is admitted before it has taken its memory.
--- Unless the function's requests are known to linger, `own` may count some that have ended, and that is allowed for.
-function headroom.to_wait(own, do_linger, held)
+-- Unless `is_exact`, `own` also counts requests that have ended in this second, so the function gets some more.
+function headroom.to_wait(own, is_exact, held)
   local free = free_bytes()
   if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes then
     return held < FEW
   end
-  return own < few(free, do_linger and 0 or FEW / 2) or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free
+  return own < few(free, is_exact and 0 or FEW / 2) or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free
 end
 
 -- A held request has taken its memory by the time that it has its grant. If the reserve is then used up, the request

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import { setImmediate as yieldToEvents, setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
 import type { AsyncCalls } from '../async/async-calls.js';
 import type { ControlPlane } from '../control-plane/control-plane.js';
@@ -14,6 +14,9 @@ import { policyMetrics } from './policy-metrics.js';
 import { recordMetrics } from './record-metrics.js';
 import { requestMetrics } from './request-metrics.js';
 import { subjectsOf, type Subjects } from './subjects.js';
+
+/** An Envoy tries to reconnect at least twice a second, so even a busy one is back within this time. */
+const RECONNECTION_MS = 1500;
 
 const CHUNK_LENGTH = 32 * 1024;
 
@@ -69,12 +72,19 @@ export class Metrics {
 
   /** Waits for every Envoy's first stats. A sum over only some of them would look like a counter reset. */
   private async catchUp(): Promise<void> {
-    const signal = AbortSignal.timeout(STATS_FLUSH_MS * 1.5);
+    const signal = AbortSignal.timeout(STATS_FLUSH_MS * 1.5 + RECONNECTION_MS);
     const allReported = (): boolean => {
       const [envoys, reported] = [this.plane.ads.envoys(), this.stats.current()];
       return envoys.length > 0 && envoys.every(({ id }) => reported.has(id));
     };
-    while (!signal.aborted && !allReported())
-      await once(this.stats, 'report', { signal }).catch(() => undefined);
+    const untilAllReported = async (): Promise<void> => {
+      while (!signal.aborted && !allReported())
+        await once(this.stats, 'report', { signal }).catch(() => undefined);
+    };
+    await untilAllReported();
+    // If an Envoy has outlived the last control plane, others may have too, and not yet be connected again.
+    const uptimes = [...this.stats.current().values()].map(({ gauges }) => gauges.get('server.uptime') ?? 0);
+    if (uptimes.some((seconds) => seconds > process.uptime()))
+      await sleep(RECONNECTION_MS).then(untilAllReported);
   }
 }
