@@ -45,8 +45,8 @@ export class LeasedPool extends Pool {
       this.slots.running--;
       const last = { end, at: performance.now(), missedGrants: request.missedGrants };
       this.slots.spare.add({ lease: slot.lease, pod: slot.pod, takenAt: slot.takenAt, last });
-      // A request that has come back must be at the head of the queue before the next plan. While others run and
-      // none waits, the slot is kept for the next request anyway.
+      // The plan is put off in two cases. A request that has come back must first reach the head of the queue. And if
+      // other requests run while none waits, the plan would only keep the slot for the next request.
       if (end === 'ended' && (this.queue.size > 0 || this.slots.running === 0)) this.advance();
       else this.advanceWithin(SLOT_KEEP_MS);
     });

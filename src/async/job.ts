@@ -21,7 +21,10 @@ export interface Answer {
   incomplete?: 'too_large' | 'broken_off' | 'store_full';
 }
 
-/** Returns undefined if the message is not a valid envelope. A caller that has just encoded the envelope may give it. */
+/**
+ * Returns undefined if the message is not a valid envelope. A caller that has just encoded the envelope may pass it, to
+ * spare decoding it again. The job then owns that envelope, and removes its body.
+ */
 export function jobOf(message: LeasedMessage, envelope = decodeEnvelope(message.body)): Job | undefined {
   if (!envelope) return undefined;
   const payload = Buffer.from(envelope.body ?? '', 'base64');

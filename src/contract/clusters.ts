@@ -6,10 +6,10 @@ export const MISS_CLUSTER = 'miss';
 /** The same, for a request that may be answered before all of its body has been sent. */
 export const LINGERING_MISS_CLUSTER = 'miss.lingering';
 
-/** The same, for a WebSocket. */
+/** Where admission sends a WebSocket's handshake that must wait for a grant. */
 export const SOCKET_MISS_CLUSTER = 'miss.socket';
 
-/** The same, for a WebSocket whose buffers the heap has no room to fill. Envoy can shed a request that goes this way. */
+/** Where admission sends a WebSocket whose buffers the heap has no room to fill. Envoy can shed one that goes this way. */
 export const SURPLUS_MISS_CLUSTER = 'miss.surplus';
 
 /** Refuses every request. Admission sends one here when memory is too short for its function to have more. */

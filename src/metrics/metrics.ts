@@ -15,7 +15,7 @@ import { recordMetrics } from './record-metrics.js';
 import { requestMetrics } from './request-metrics.js';
 import { subjectsOf, type Subjects } from './subjects.js';
 
-/** An Envoy tries to reconnect at least twice a second, so even a busy one is back within this time. */
+/** An Envoy tries to reconnect at least twice a second, so this allows it three tries. */
 const RECONNECTION_MS = 1500;
 
 const CHUNK_LENGTH = 32 * 1024;

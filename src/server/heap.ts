@@ -1,7 +1,7 @@
 import { Session } from 'node:inspector/promises';
 import v8 from 'node:v8';
 
-/** By then the statuses of a large table have been checked too. */
+/** The collection pauses the process, so it waits until the work that follows a start is likely to be over. */
 const AFTER_START_MS = 10_000;
 
 /** V8 would let garbage grow to three times the live heap, which for a large table is most of our memory. */

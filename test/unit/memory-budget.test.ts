@@ -1,6 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { HELD_REQUEST_BYTES, memoryBudget, RATE_LIMIT_KEY_BYTES } from '../../src/envoy/memory.js';
+import {
+  clientBytes,
+  HELD_REQUEST_BYTES,
+  memoryBudget,
+  RATE_LIMIT_KEY_BYTES,
+} from '../../src/envoy/memory.js';
 import { Environment } from '../../src/settings/environment.js';
 import { readMemoryBudget } from '../../src/settings/memory.js';
 import { heapMibBesideNode } from '../../src/settings/process.js';
@@ -31,9 +36,11 @@ test('no budget shrinks when workers are added', () => {
   assert.deepEqual(withWorkers('8'), withWorkers('1'));
 });
 
-test('the buffer for a retry grows with the heap, between its bounds', () => {
+test("the buffers for a retry and for sniffing grow with the heap, and a connection's does not", () => {
   const inKib = (name) => HEAPS.map((heap) => Math.round(memoryBudget(heap)[name] / KIB));
   assert.deepEqual(inKib('retryBytes'), [32, 32, 34, 205, 1024, 1024]);
+  assert.deepEqual(inKib('sniffedBytes'), [15, 15, 17, 188, 256, 256]);
+  for (const heap of HEAPS) assert.equal(clientBytes(memoryBudget(heap)), 32 * KIB);
 });
 
 test("an Envoy that shares Node's container gets a heap that fits its limit", () => {
