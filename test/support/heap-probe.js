@@ -2,6 +2,8 @@
 import v8 from 'node:v8';
 import vm from 'node:vm';
 
+// Node 20 keeps the optimizer's tables among ordinary objects, where they would look like a leak.
+v8.setFlagsFromString('--no-opt');
 v8.setFlagsFromString('--expose-gc');
 const collect = vm.runInNewContext('gc');
 
