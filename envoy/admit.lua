@@ -6,8 +6,7 @@ local record = require("lib.record")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
-local SOCKET_MISS, SURPLUS_MISS = contract.clusters.socketMiss, contract.clusters.surplusMiss
-local SHED = contract.clusters.shed
+local HANDSHAKE, SHED = contract.clusters.handshake, contract.clusters.shed
 local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
@@ -32,7 +31,7 @@ end
 local pool_named = memo(function(text)
   local given = record.read(contract.records.pool, text)
   local pool = new_pool(given.name, given.cap)
-  pool.is_ranked, pool.needs_hook = given.isRanked, given.needsHook or given.cap == 0
+  pool.is_ranked, pool.needs_hook = given.isRanked, given.cap == 0
   return pool
 end)
 
@@ -171,30 +170,16 @@ end
 
 local function count_held(handle)
   return requests_on(handle, MISS) + requests_on(handle, LINGERING_MISS)
-    + requests_on(handle, SOCKET_MISS) + requests_on(handle, SURPLUS_MISS)
-end
-
-local function count_sockets(handle, pool)
-  local sockets = 0
-  for index = 0, count_backends(handle, pool) - 1 do
-    sockets = sockets + (requests_on(handle, backend_at(pool, index).name .. SOCKETS) or 0)
-  end
-  return sockets
 end
 
 local function miss_for(headers)
-  return headers:get("upgrade") and SOCKET_MISS or is_upload(headers) and LINGERING_MISS or MISS
+  return is_upload(headers) and LINGERING_MISS or MISS
 end
 
 -- Chooses the way to the holding listener for a request that has found no pod. It returns nothing if memory is short.
 local function hold(handle, headers, pool, is_queued)
-  local held, is_socket = count_held(handle), headers:get("upgrade")
-  -- A WebSocket stays in the holding listener for as long as it is open, so its miss may be long ago.
-  local own = pool.misses + (is_socket and count_sockets(handle, pool) or 0)
   pool.misses = pool.misses + 1
-  if headroom.to_wait(own, is_queued or is_socket, held) then
-    return is_socket and not headroom.to_fill(own, held) and SURPLUS_MISS or miss_for(headers)
-  end
+  return headroom.to_wait(pool.misses - 1, is_queued, count_held(handle)) and miss_for(headers)
 end
 
 local function run(pool, chosen)
@@ -204,11 +189,15 @@ local function run(pool, chosen)
   end
 end
 
+local function find_pod(handle, headers, pool, is_queued)
+  return not (pool.needs_hook or is_queued)
+    and (pool.is_ranked and choose_ranked(handle, pool, headers:get(contract.headers.ranking)) or choose(handle, pool))
+end
+
 local function admit(handle, headers, pool)
   local is_queued = has_queue(handle, pool)
   keep_time(pool, is_queued)
-  local chosen = not (pool.needs_hook or is_queued)
-    and (pool.is_ranked and choose_ranked(handle, pool, headers:get(contract.headers.ranking)) or choose(handle, pool))
+  local chosen = find_pod(handle, headers, pool, is_queued)
   if chosen then
     return run(pool, chosen) or SHED
   end
@@ -224,13 +213,43 @@ local function send_on(handle, headers, grant)
   return headroom.to_go_on(grant.running, count_held(handle)) and chosen.attempts or SHED
 end
 
+-- The sockets of a function that streams are on its pods' own clusters, and those of any other on their twins.
+local function count_open(handle, pool)
+  local open = 0
+  for index = 0, count_backends(handle, pool) - 1 do
+    local name = backend_at(pool, index).name
+    open = open + (requests_on(handle, name) or 0) + (requests_on(handle, name .. SOCKETS) or 0)
+  end
+  return open
+end
+
+-- A handshake that needs a grant comes here twice, before and after the hook.
+local function admit_socket(handle, headers, pool)
+  local is_queued, grant = has_queue(handle, pool), headers:get(contract.headers.grant)
+  keep_time(pool, is_queued)
+  if not headroom.to_open(count_open(handle, pool) + (grant and 0 or pool.misses)) then
+    return SHED
+  elseif grant then
+    return send_on(handle, headers, grant_named(grant))
+  elseif headers:get(contract.headers.hookRefusal) then
+    return MISS
+  end
+  -- Unless its function streams, only a WebSocket's handshake counts against the cap, and the activator sees to that.
+  local chosen = headers:get(contract.headers.timers) and find_pod(handle, headers, pool, is_queued)
+  if chosen then
+    return run(pool, chosen) or SHED
+  end
+  pool.misses = pool.misses + 1
+  return HANDSHAKE
+end
+
 -- Envoy calls this whenever the route is matched. On the public and internal listeners the request has a pool header,
 -- and gets a pod or a miss. On the holding listener it has a grant from the hook instead.
 function envoy_on_route(handle)
   local headers = handle:headers()
   local pool = headers:get(contract.headers.pool)
   if pool then
-    return admit(handle, headers, pool_named(pool))
+    return (headers:get("upgrade") and admit_socket or admit)(handle, headers, pool_named(pool))
   end
   local grant = headers:get(contract.headers.grant)
   -- A trigger's route is matched once before it has named its pool.

@@ -20,19 +20,9 @@ function dispatch.count_without_function(handle)
   amend_series(handle, { functionKey = false, version = false })
 end
 
-local function admit_as_websocket(handle, headers)
-  amend_series(handle, { inHttpMetrics = false })
-  local pool = headers:get(HEADERS.pool)
-  -- Unless its function streams, only a WebSocket's handshake counts against the cap, and the hook sees to that.
-  if pool and not headers:get(HEADERS.timers) then
-    headers:replace(HEADERS.pool, record.amend(contract.records.pool, pool, { needsHook = true }))
-    handle:clearRouteCache()
-  end
-end
-
--- Admission has chosen a cluster, but nothing has been sent. An async call must go to the control plane instead, and a
--- WebSocket may have to go to the hook. For those two, this changes the pool header and has the route matched again. It
--- returns the route's metadata, which holds the rules from src/envoy/features/dispatch.ts.
+-- Admission has chosen a cluster, but nothing has been sent. An async call must go to the control plane instead, so
+-- this removes its pool header and has the route matched again. It returns the route's metadata, which holds the rules
+-- from src/envoy/features/dispatch.ts.
 function dispatch.readmit(handle, headers)
   local is_prepared = headers:get(HEADERS.prepared)
   headers:remove(HEADERS.prepared)
@@ -43,7 +33,7 @@ function dispatch.readmit(handle, headers)
     headers:remove(HEADERS.pool)
     handle:clearRouteCache()
   elseif is_prepared and headers:get("upgrade") then
-    admit_as_websocket(handle, headers)
+    amend_series(handle, { inHttpMetrics = false })
   end
   -- Asking for the metadata has the route matched now, while the path is still the one that it matches.
   local rules = handle:metadata()

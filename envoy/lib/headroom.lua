@@ -9,6 +9,7 @@ local settings = require("settings")
 local FEW = 16
 -- A request that runs may soon have a reply to buffer. One that waits takes little more once it is in the hook.
 local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
+local BYTES_FREE_TO_OPEN = 1024 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
 -- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
 local RESERVES_TO_WAIT = 1.8
@@ -68,10 +69,13 @@ function headroom.to_go_on(running, held)
   return running == 0 or held < FEW or free_bytes() > -settings.reserve_bytes
 end
 
--- Returns whether a WebSocket may take the ordinary way, on which Envoy cannot reset it. It may if its function has few
--- of its `own`, or if memory would suffice with the buffers of all `held` requests full.
-function headroom.to_fill(own, held)
-  return own < FEW or held * settings.full_socket_bytes < free_bytes()
+-- Envoy cannot shed a WebSocket, and one whose ends stop reading takes twice its memory. So sockets open freely only
+-- while the memory in use could double without going past the reserve. After that, a function needs much free memory
+-- for each of its `own`.
+function headroom.to_open(own)
+  local free = free_bytes()
+  local in_use = settings.shedding_bytes - free
+  return in_use < free + settings.reserve_bytes or own < few(free, 0) + math.max(free, 0) / BYTES_FREE_TO_OPEN
 end
 
 return headroom

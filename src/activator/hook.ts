@@ -1,4 +1,4 @@
-import { CALLER_HEADERS, HEADERS, type AttemptFailure } from '../contract/headers.js';
+import { CALLER_HEADERS, HEADERS, STEP_HEADERS, type AttemptFailure } from '../contract/headers.js';
 import { METADATA, NODE_ATTRIBUTE } from '../contract/metadata.js';
 import { RECORDS } from '../contract/records.js';
 import { writeRecord } from '../contract/text-record.js';
@@ -27,7 +27,12 @@ const handshakes = new Map<string, () => void>();
  * of a WebSocket handshake ends earlier, when Envoy tells on a second stream that the pod has answered.
  * Requests wait for `adopted`, which settles once the activator has taken over the clusters that Envoy already had.
  */
-export function serveHook(stream: ProcessingStream, activator: Activator, adopted: Promise<unknown>): void {
+export function serveHook(
+  stream: ProcessingStream,
+  activator: Activator,
+  adopted: Promise<unknown>,
+  refuse = refusing,
+): void {
   let open = true;
   let leave: (() => void) | undefined;
   let handshake = '';
@@ -46,7 +51,7 @@ export function serveHook(stream: ProcessingStream, activator: Activator, adopte
         if (grant.to === 'sockets') handshakes.set((handshake = retryId), close);
         stream.write(granting(grant, retryId, performance.now() - since));
       },
-      refuse: (refusal) => stream.write(refusing(refusal, performance.now() - since)),
+      refuse: (refusal) => stream.write(refuse(refusal, performance.now() - since)),
     });
   };
   onLeave(stream, close);
@@ -56,6 +61,8 @@ export function serveHook(stream: ProcessingStream, activator: Activator, adopte
       const notes = request.metadata_context?.filter_metadata[METADATA.hook];
       handshakes.get(notes?.fields.retry_id?.stringValue ?? '')?.();
       close();
+    } else if (headers.has(HEADERS.hookRefusal)) {
+      stream.write(refusing(...refusalIn(headers)));
     } else if (headers.get(HEADERS.failure) === ('reset' satisfies AttemptFailure)) {
       // The request must not be sent again. Envoy answers it with an error as soon as the stream ends.
       activator.noteFailure(failedAttempt(headers));
@@ -111,7 +118,7 @@ export const grantHeader = ({ to, name, cap }: Grant): string =>
 
 function granting(grant: Grant, retryId: string, heldMs: number): ProcessingResponse {
   const { handshakeMs } = grant;
-  const headers: Record<string, string> = { [HEADERS.grant]: grantHeader(grant) };
+  const headers: Record<string, string> = { [STEP_HEADERS.grant]: grantHeader(grant) };
   if (handshakeMs) headers['x-envoy-upstream-rq-timeout-ms'] = String(handshakeMs);
   const fields = { retry_id: { stringValue: retryId }, held_ms: { stringValue: heldMs.toFixed() } };
   return {
@@ -133,4 +140,24 @@ function refusing({ reason, message, executorStatus }: Refusal, heldMs: number):
       body: Buffer.from(message),
     },
   };
+}
+
+/**
+ * The answer to a handshake that waits outside the holding listener. It sends the handshake there with its refusal, since
+ * only that listener makes, counts and traces the activator's errors.
+ */
+export function passingRefusal(refusal: Refusal, heldMs: number): ProcessingResponse {
+  const headers = {
+    [HEADERS.hookRefusal]: Buffer.from(JSON.stringify([refusal, heldMs])).toString('base64'),
+  };
+  return {
+    request_headers: { response: { header_mutation: settingHeaders(headers), clear_route_cache: true } },
+  };
+}
+
+function refusalIn(headers: Map<string, string>): [Refusal, number] {
+  return JSON.parse(Buffer.from(headers.get(HEADERS.hookRefusal) ?? '', 'base64').toString()) as [
+    Refusal,
+    number,
+  ];
 }

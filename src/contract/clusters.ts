@@ -6,11 +6,8 @@ export const MISS_CLUSTER = 'miss';
 /** The same, for a request that may be answered before all of its body has been sent. */
 export const LINGERING_MISS_CLUSTER = 'miss.lingering';
 
-/** Where admission sends a WebSocket's handshake that must wait for a grant. */
-export const SOCKET_MISS_CLUSTER = 'miss.socket';
-
-/** Where admission sends a WebSocket whose buffers the heap has no room to fill. Envoy can shed one that goes this way. */
-export const SURPLUS_MISS_CLUSTER = 'miss.surplus';
+/** Admission names this for a WebSocket's handshake that needs a grant. The handshake then waits where it is. */
+export const HANDSHAKE_CLUSTER = 'handshake';
 
 /** Refuses every request. Admission sends one here when memory is too short for its function to have more. */
 export const SHED_CLUSTER = 'shed';

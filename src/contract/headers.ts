@@ -29,8 +29,8 @@ export const HEADERS = {
   /** While a rate limit is checked: whose bucket the request draws on, and the scope to go back to. */
   limitKey: `${PRIVATE_PREFIX}limit-key`,
   earlierScope: `${PRIVATE_PREFIX}earlier-scope`,
-  /** From the hook: the pool or cluster that a held request may use, and its cap. */
-  grant: `${PRIVATE_PREFIX}grant`,
+  /** From the hook, for the hook in the holding listener: why a WebSocket's handshake is refused. */
+  hookRefusal: `${PRIVATE_PREFIX}hook-refusal`,
   /** Names a request that comes back to the hook. */
   retryId: `${PRIVATE_PREFIX}retry-id`,
   /** After a failed attempt: an `AttemptFailure`, the pod's cluster, and unless `unsent`, the backend's host. */
@@ -58,6 +58,8 @@ export const STEP_HEADERS = {
   scope: `${PRIVATE_PREFIX}scope`,
   /** From the route, for admission: a `pool` record. */
   pool: `${PRIVATE_PREFIX}pool`,
+  /** From the hook: the pool or cluster that a held request may use, and its cap. */
+  grant: `${PRIVATE_PREFIX}grant`,
   /** For admission, if the request has a sticky key: the numbers of the pool's clusters, the best first. */
   ranking: `${PRIVATE_PREFIX}ranking`,
   /** From the route: a `series` record. */

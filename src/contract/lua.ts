@@ -2,13 +2,12 @@
 import { ADMIN_PATHS, ASYNC_HEADERS, RESTORED_HEADERS } from './async.js';
 import {
   CLUSTER_SUFFIXES,
+  HANDSHAKE_CLUSTER,
   LINGERING_MISS_CLUSTER,
   MISS_CLUSTER,
   NO_CLUSTER,
   REPLICA_CLUSTER,
   SHED_CLUSTER,
-  SOCKET_MISS_CLUSTER,
-  SURPLUS_MISS_CLUSTER,
 } from './clusters.js';
 import { ERRORS, OVERLOAD } from './errors.js';
 import { HEADERS, NO_HOST, PRIVATE_PREFIX, SINGLE_VALUED, STEP_HEADERS } from './headers.js';
@@ -24,7 +23,7 @@ import { METADATA, OIDC_CLAIMS } from './metadata.js';
 import { RECORDS } from './records.js';
 import { SERIES } from './series.js';
 import type { Declaration } from './text-record.js';
-import { SCOPES } from './scopes.js';
+import { DIRECTORY_ROUTE, SCOPES } from './scopes.js';
 import { STICKY } from './sticky.js';
 
 interface OrderedDeclaration {
@@ -59,13 +58,12 @@ export const LUA_CONTRACT = {
     ...CLUSTER_SUFFIXES,
     miss: MISS_CLUSTER,
     lingeringMiss: LINGERING_MISS_CLUSTER,
-    socketMiss: SOCKET_MISS_CLUSTER,
-    surplusMiss: SURPLUS_MISS_CLUSTER,
+    handshake: HANDSHAKE_CLUSTER,
     shed: SHED_CLUSTER,
     none: NO_CLUSTER,
     replica: REPLICA_CLUSTER,
   },
-  scopes: SCOPES,
+  scopes: { ...SCOPES, directoryRoute: DIRECTORY_ROUTE },
   sticky: STICKY,
   errors: ERRORS,
   limits: {

@@ -2,7 +2,7 @@
 import { FILTERS } from './filters.js';
 
 export const METADATA = {
-  /** From the hook, for the upstream filters of the holding listener. */
+  /** From the hook: a request's retry id, and how long it was held. */
   hook: 'fission',
   accessLog: 'fission.log',
   /** Set while a script waits for a response's body. */
@@ -11,6 +11,8 @@ export const METADATA = {
   record: 'fission.record',
   /** The label under which Envoy counts a request. */
   series: 'fission.series',
+  /** The cluster that admission has chosen for a WebSocket's handshake. */
+  choice: 'fission.choice',
   /** Set for a call whose signature is right. */
   signature: 'fission.signature',
   /** The same, for a webhook. */

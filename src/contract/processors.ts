@@ -4,7 +4,7 @@ import { METADATA } from './metadata.js';
 /** Every ext_proc filter calls the same gRPC method. This metadata says which one is calling. */
 export const PROCESSOR_KEY = 'fission-processor';
 
-export type ProcessorName = 'hook' | 'async' | 'login' | 'signed-upload' | 'webhook';
+export type ProcessorName = 'hook' | 'handshake' | 'async' | 'login' | 'signed-upload' | 'webhook';
 
 export const MOST_SIGNED_BYTES = 64 * 1024 * 1024;
 

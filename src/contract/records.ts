@@ -30,8 +30,6 @@ export const RECORDS = {
       cap: 'number',
       /** Admission is to try the pods in the order of the `ranking` header. */
       isRanked: 'flag',
-      /** The request must go to the hook, even if a pod has room. */
-      needsHook: 'flag',
     },
   },
 

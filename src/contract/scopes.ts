@@ -3,3 +3,6 @@ export const SCOPES = {
   /** Where an internal call goes once its function has been found. */
   functions: 'functions',
 } as const;
+
+/** The name of a directory's route is this, and then the scope of its shard. */
+export const DIRECTORY_ROUTE = 'shard: ';

@@ -1,7 +1,7 @@
 import type { Server } from '@grpc/grpc-js';
 import { Activator } from '../activator/activator.js';
 import type { ActivatorSettings } from '../activator/context.js';
-import { serveHook } from '../activator/hook.js';
+import { passingRefusal, serveHook } from '../activator/hook.js';
 import { loginProcessors, type LoginSettings } from '../auth/login.js';
 import { signatureProcessors, type SignatureSettings, type UnverifiedLimits } from '../auth/signatures.js';
 import { Webhooks } from '../auth/webhooks.js';
@@ -97,6 +97,7 @@ export class ControlPlane {
     const processors = processorService({
       ...more,
       hook: (stream) => serveHook(stream, this.activator, adopted),
+      handshake: (stream) => serveHook(stream, this.activator, adopted, passingRefusal),
       ...(settings.login && loginProcessors(settings.login, log)),
       ...(settings.signatures && signatureProcessors(settings.signatures, log)),
       ...(webhooks && { webhook: (stream) => webhooks.process(stream) }),

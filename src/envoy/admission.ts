@@ -10,8 +10,8 @@ import type { RouteConfiguration } from '../generated/envoy/config/route/v3/Rout
 import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost.js';
 import { pack, type Packed } from '../xds/protobuf.js';
 import { ATTEMPT_COUNT, IS_TIMEOUT_RETRY, RETRY_VIA_HOOK } from './attempts.js';
-import { luaScript } from './lua.js';
-import { fullSocketBytes, heldRequestsBelow, type MemoryBudget } from './memory.js';
+import { luaScript, type LuaTable } from './lua.js';
+import { heldRequestsBelow, type MemoryBudget } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, setHeader } from './values.js';
 
@@ -35,6 +35,15 @@ export const ADMITTING: RouteAction = {
   auto_host_rewrite: { value: true },
 };
 
+/** What envoy/lib/headroom.lua needs to know. */
+export function headroomSettings({ shedding, heldRequests }: MemoryBudget): LuaTable {
+  return {
+    shedding_bytes: shedding.shedLargest,
+    most_held: Math.max(heldRequests, heldRequestsBelow(shedding.shedLargest)),
+    reserve_bytes: shedding.oneEach - shedding.shedLargest,
+  };
+}
+
 /** A route configuration whose routes may be `ADMITTING`. It takes `privateHeaders` off each request. */
 export function admittingTable(
   host: VirtualHost,
@@ -42,16 +51,10 @@ export function admittingTable(
   settings: DataPlaneSettings,
 ): RouteConfiguration {
   const { memory } = settings;
-  const { shedding } = memory;
   const script =
     scripts.get(memory) ??
     pack('envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig', {
-      source_code: luaScript('admit', {
-        shedding_bytes: shedding.shedLargest,
-        most_held: Math.max(memory.heldRequests, heldRequestsBelow(shedding.shedLargest)),
-        reserve_bytes: shedding.oneEach - shedding.shedLargest,
-        full_socket_bytes: fullSocketBytes(memory),
-      }),
+      source_code: luaScript('admit', headroomSettings(memory)),
       default_cluster: MISS_CLUSTER,
     });
   scripts.set(memory, script);

@@ -1,10 +1,5 @@
 import { isIP } from 'node:net';
-import {
-  attemptsCluster,
-  LINGERING_MISS_CLUSTER,
-  MISS_CLUSTER,
-  SOCKET_MISS_CLUSTER,
-} from '../contract/clusters.js';
+import { attemptsCluster, LINGERING_MISS_CLUSTER, MISS_CLUSTER } from '../contract/clusters.js';
 import { METADATA } from '../contract/metadata.js';
 import { STICKY } from '../contract/sticky.js';
 import { isSticky } from '../fission/admission.js';
@@ -22,7 +17,7 @@ import type { ClusterSpec, Upstream } from './cluster-spec.js';
 import { idleMsOf } from './features/streaming.js';
 import { httpCluster, NO_CIRCUIT_BREAKERS } from './http-cluster.js';
 import { HTTP1, http2Options } from './http.js';
-import type { MemoryBudget } from './memory.js';
+import { SOCKET_BYTES, type MemoryBudget } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, extension, FROM_ADS, httpOptions, socketAddress, textStruct } from './values.js';
 
@@ -145,8 +140,11 @@ export function clusterResources(spec: ClusterSpec, settings: DataPlaneSettings)
   const timeoutSeconds = isTwin || fn.streaming ? 0 : fn.timeoutSeconds;
   // A retry may be that of an upload, so it goes to the lingering listener. Those of WebSockets and of all `streaming`
   // calls do not, since lingering would delay their end.
-  const miss = isTwin ? SOCKET_MISS_CLUSTER : fn.streaming ? MISS_CLUSTER : LINGERING_MISS_CLUSTER;
-  const cluster = functionCluster(name, timeoutSeconds, fn, settings);
+  const miss = isTwin || fn.streaming ? MISS_CLUSTER : LINGERING_MISS_CLUSTER;
+  const cluster = {
+    ...functionCluster(name, timeoutSeconds, fn, settings),
+    ...(isTwin && { per_connection_buffer_limit_bytes: { value: SOCKET_BYTES } }),
+  };
   // The composite cluster is sent first, since admission uses it as soon as the pod's cluster exists.
   const attempts = attemptsResource(name, miss, counted, timeoutSeconds, fn, settings);
   if (spec.kind === 'shared') {

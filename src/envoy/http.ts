@@ -65,11 +65,6 @@ export function http2Options(memory: MemoryBudget): Http2ProtocolOptions {
   };
 }
 
-/** For the way to the holding listener, where HTTP/2 may carry a WebSocket. */
-export function innerHttp2Options(memory: MemoryBudget): Http2ProtocolOptions {
-  return { ...http2Options(memory), allow_connect: true };
-}
-
 export function eitherVersion(http2_protocol_options: Http2ProtocolOptions): HttpConnectionManager {
   return { codec_type: 'AUTO', http2_protocol_options };
 }

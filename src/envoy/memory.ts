@@ -14,6 +14,9 @@ const TLS_CONNECTION_BYTES = 40 * KIB;
 /** What a connection buffers in each direction before it stops reading. More makes long bodies no faster. */
 export const CONNECTION_BYTES = 32 * KIB;
 
+/** The same, for a WebSocket's connection to its pod. A socket that stalls keeps its buffers full, and cannot be shed. */
+export const SOCKET_BYTES = 8 * KIB;
+
 /** A compressor writes into the buffer that holds a sniffed reply, one slice ahead of what it has read. */
 const COMPRESSOR_BYTES = 17 * KIB;
 
@@ -111,13 +114,3 @@ export const streamBytes = ({ sniffedBytes, retryBytes }: MemoryBudget): number 
  */
 export const clientBytes = (memory: MemoryBudget): number =>
   Math.max(memory.retryBytes < streamBytes(memory) ? streamBytes(memory) : 0, CONNECTION_BYTES);
-
-/** What a WebSocket buffers when its client stops reading. It passes through two listeners, and each buffer can overshoot. */
-export const fullSocketBytes = (memory: MemoryBudget): number => clientBytes(memory) + 4 * CONNECTION_BYTES;
-
-/** The budget on the way of a WebSocket, which has no body to keep and no reply to sniff. */
-export const forSockets = (memory: MemoryBudget): MemoryBudget => ({
-  ...memory,
-  retryBytes: CONNECTION_BYTES,
-  sniffedBytes: 0,
-});

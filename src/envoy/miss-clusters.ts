@@ -1,17 +1,11 @@
 /** The clusters that lead to the holding listeners, which are inside Envoy. */
-import {
-  LINGERING_MISS_CLUSTER,
-  MISS_CLUSTER,
-  SOCKET_MISS_CLUSTER,
-  SURPLUS_MISS_CLUSTER,
-} from '../contract/clusters.js';
-import type { HttpProtocolOptions } from '../generated/envoy/extensions/upstreams/http/v3/HttpProtocolOptions.js';
+import { LINGERING_MISS_CLUSTER, MISS_CLUSTER } from '../contract/clusters.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { retryIdFilter } from './attempts.js';
 import { httpCluster } from './http-cluster.js';
-import { HTTP1, innerHttp2Options, withCodec } from './http.js';
-import { forSockets, type MemoryBudget } from './memory.js';
-import { HOLDING_LISTENER, LINGERING_LISTENER, SOCKET_LISTENER } from './names.js';
+import { HTTP1, http2Options, withCodec } from './http.js';
+import type { MemoryBudget } from './memory.js';
+import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
 import { duration } from './values.js';
 
 /**
@@ -23,14 +17,19 @@ const REQUESTS_PER_CONNECTION = 64;
 /** A connection inside Envoy is cheap to make again, and those that a burst leaves behind would keep much memory. */
 const IDLE_CONNECTION_MS = 100;
 
-function missResource(name: string, listener: string, protocol: HttpProtocolOptions): Resource {
+function missResource(name: string, listener: string, memory: MemoryBudget): Resource {
   const endpoint = {
     address: { envoy_internal_address: { server_listener_name: listener } },
     hostname: MISS_CLUSTER,
   };
   return createResource('cluster', name, {
     ...httpCluster(name, {
-      ...protocol,
+      // A request keeps its protocol, because over HTTP/2 a pod that closes with a full buffer loses its last bytes.
+      use_downstream_protocol_config: {
+        // A gRPC call that waits for its pod must keep its trailers, even if it came as gRPC-Web over HTTP/1.1.
+        http_protocol_options: { ...HTTP1, enable_trailers: true },
+        http2_protocol_options: http2Options(memory),
+      },
       http_filters: withCodec([retryIdFilter()]),
       common_http_protocol_options: {
         max_requests_per_connection: { value: REQUESTS_PER_CONNECTION },
@@ -42,23 +41,8 @@ function missResource(name: string, listener: string, protocol: HttpProtocolOpti
 }
 
 export function missClusterResources(memory: MemoryBudget): Resource[] {
-  const http2_protocol_options = innerHttp2Options(memory);
-  // A gRPC call that waits for its pod must keep its trailers, even if it came as gRPC-Web over HTTP/1.1.
-  const asItCame = {
-    use_downstream_protocol_config: {
-      http_protocol_options: { ...HTTP1, enable_trailers: true },
-      http2_protocol_options,
-    },
-  };
-  // Surplus WebSockets use HTTP/2, because Envoy can reset only HTTP/2 streams under overload. Other requests keep their
-  // protocol, because over HTTP/2 a pod that closes with a full buffer loses its last bytes.
-  const overHttp2 = {
-    explicit_http_config: { http2_protocol_options: innerHttp2Options(forSockets(memory)) },
-  };
   return [
-    missResource(MISS_CLUSTER, HOLDING_LISTENER, asItCame),
-    missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, asItCame),
-    missResource(SOCKET_MISS_CLUSTER, SOCKET_LISTENER, asItCame),
-    missResource(SURPLUS_MISS_CLUSTER, SOCKET_LISTENER, overHttp2),
+    missResource(MISS_CLUSTER, HOLDING_LISTENER, memory),
+    missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, memory),
   ];
 }

@@ -4,7 +4,5 @@
 export const HOLDING_LISTENER = 'holding';
 /** A copy of it for uploads and retries, which waits for the other end to close a connection. */
 export const LINGERING_LISTENER = 'holding.lingering';
-/** A copy of the holding listener for WebSockets. Its buffers are small, since a socket that stalls fills them. */
-export const SOCKET_LISTENER = 'holding.sockets';
 export const CONTROL_PLANE_CLUSTER = 'control-plane';
 export const TLS_LISTENER = 'tls';

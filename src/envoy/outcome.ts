@@ -7,6 +7,8 @@ import { ON_TRIGGER, REFUSING_POLICY } from './policies/refusals.js';
 /** What envoy/respond.lua has noted of a request that has been in the holding listener. */
 const NOTES = `metadata.filter_metadata['${METADATA.accessLog}']`;
 const WAS_HELD = `'${METADATA.accessLog}' in metadata.filter_metadata`;
+/** A WebSocket's handshake waits in the listener that logs it. */
+const HANDSHAKE_HELD_MS = `('${METADATA.hook}' in metadata.filter_metadata ? double(metadata.filter_metadata['${METADATA.hook}'].held_ms) : 0.0)`;
 const WENT_DIRECT = "has(upstream.address) && !upstream.address.startsWith('envoy:')";
 
 /** The reason of a reply that ended early for a cause that Envoy cannot name. */
@@ -41,5 +43,5 @@ export const OUTCOME = {
   /** The policy that has refused the request, or the router's error. Empty if the function has answered in full. */
   reason: `%CEL(${REASON})%`,
   backend: `%CEL(${WENT_DIRECT} ? upstream.address : ${WAS_HELD} ? ${NOTES}.backend : '')%`,
-  heldMs: `%TYPED_CEL(${WAS_HELD} ? ${NOTES}.held_ms : 0.0)%`,
+  heldMs: `%TYPED_CEL((${WAS_HELD} ? ${NOTES}.held_ms : 0.0) + ${HANDSHAKE_HELD_MS})%`,
 };

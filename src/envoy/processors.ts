@@ -50,9 +50,9 @@ export function running(typed_config: TypedExtensionConfig): OnMatch {
   };
 }
 
-export function ifHeader(header_name: string, on_match: OnMatch): FieldMatcher {
+export function ifHeader(header_name: string, on_match: OnMatch, regex = '.*'): FieldMatcher {
   const input = extension(header_name, 'envoy.type.matcher.v3.HttpRequestHeaderMatchInput', { header_name });
-  const value_match = { safe_regex: { google_re2: {}, regex: '.*' } };
+  const value_match = { safe_regex: { google_re2: {}, regex } };
   return { predicate: { single_predicate: { input, value_match } }, on_match };
 }
 
@@ -104,5 +104,23 @@ export function verifyingFilters(
 export function bufferFilter(bytes: number): TypedExtensionConfig {
   return extension('envoy.filters.http.buffer', 'envoy.extensions.filters.http.buffer.v3.Buffer', {
     max_request_bytes: { value: bytes },
+  });
+}
+
+/** Saves the value of a format string in the request's filter state. */
+export function stateFilter(
+  name: string,
+  object_key: string,
+  format: string,
+  clear_route_cache = false,
+): TypedExtensionConfig {
+  const state = {
+    object_key,
+    factory_key: 'envoy.string',
+    format_string: { text_format_source: { inline_string: format } },
+  };
+  return extension(name, 'envoy.extensions.filters.http.set_filter_state.v3.Config', {
+    on_request_headers: [state],
+    clear_route_cache,
   });
 }

@@ -8,14 +8,9 @@ import { answerWith } from '../support/function-behaviour.js';
 import { served } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
+import { HANDSHAKE } from '../support/wire.js';
 
 const CALLER_SPAN = '00f067aa0ba902b7';
-const HANDSHAKE = {
-  connection: 'Upgrade',
-  upgrade: 'websocket',
-  'sec-websocket-version': '13',
-  'sec-websocket-key': randomBytes(16).toString('base64'),
-};
 
 const traced = (flags) => ({ traceparent: `00-${randomBytes(16).toString('hex')}-${CALLER_SPAN}-${flags}` });
 const traceIn = ({ traceparent }) => traceparent.split('-')[1];

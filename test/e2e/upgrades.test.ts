@@ -11,7 +11,7 @@ import { answerWith, COLD_THEN_WARM } from '../support/function-behaviour.js';
 import { served } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
-import { exchange, head } from '../support/wire.js';
+import { exchange, HANDSHAKE, head } from '../support/wire.js';
 
 const STRAY = { connection: 'Upgrade', upgrade: 'websocket' };
 const STRAY_LINES = ['Host: a', 'Connection: Upgrade', 'Upgrade: websocket'];
@@ -125,12 +125,6 @@ describe('a request with stray upgrade headers', { concurrency: true, timeout: 6
 });
 
 describe('a real handshake', { concurrency: true, timeout: 60_000 }, () => {
-  const HANDSHAKE = {
-    ...STRAY,
-    'sec-websocket-key': randomBytes(16).toString('base64'),
-    'sec-websocket-version': 13,
-  };
-
   /** Makes the function's pods leave handshakes unanswered. Each entry of the result answers one. */
   function holdHandshakes(name) {
     const answers = [];

@@ -72,8 +72,8 @@ test('2,000 WebSockets stay open at 512Mi', async (t) => {
   });
 });
 
-test('among 3,000 WebSockets, a long last message arrives although its pod hangs up at once', async (t) => {
-  const router = await start(t, {}, { FISSION_ENVOY_HEAP_MIB: '' });
+test('among 2,000 WebSockets at 512Mi, a long last message arrives although its pod hangs up at once', async (t) => {
+  const router = await start(t);
   const last = Buffer.alloc(4e6);
   router.executor.beforeReply.set('busy', ({ sockets }) =>
     sockets.on('connection', (socket, request) => {
@@ -85,7 +85,7 @@ test('among 3,000 WebSockets, a long last message arrives although its pod hangs
     t.after(() => socket.terminate());
     return socket;
   };
-  for (let opened = 0; opened < 3000; opened += BATCH)
+  for (let opened = 0; opened < OPEN - BATCH; opened += BATCH)
     await Promise.all(times(BATCH, () => once(connect(), 'open')));
   const lengths = times(20, async () => {
     const socket = connect('?last');

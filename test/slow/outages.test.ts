@@ -9,6 +9,7 @@ import { served, STRICT } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { shortOrLong } from '../support/soak.js';
 import { until } from '../support/until.js';
+import { HANDSHAKE } from '../support/wire.js';
 
 const objects = [
   served('warm', { requestsPerPod: 50 }),
@@ -16,7 +17,7 @@ const objects = [
   served('single', { concurrency: 1 }),
   served('fleet', { requestsPerPod: 2 }),
   served('strict', {}, STRICT),
-  ...['cold', 'held', 'socket'].map((name) => served(name)),
+  ...['cold', 'held', 'socket', 'held-socket'].map((name) => served(name)),
 ];
 
 async function start(context, options = {}) {
@@ -38,8 +39,8 @@ async function underLoad(router, name) {
   return { goesOn, lost };
 }
 
-async function openSocket(context, router) {
-  const socket = new WebSocket(`ws://127.0.0.1:${router.port}/socket`);
+async function openSocket(context, router, name = 'socket') {
+  const socket = new WebSocket(`ws://127.0.0.1:${router.port}/${name}`);
   context.after(() => socket.terminate());
   await once(socket, 'open');
   return async (text) => {
@@ -61,6 +62,9 @@ describe('outages', { concurrency: 2 }, () => {
     const single = await holding(router, 'single');
     executor.pause('held');
     const held = router.get('/held');
+    executor.pause('held-socket');
+    const handshake = openSocket(context, router, 'held-socket');
+    await until(() => executor.callsFor('held-socket').length > 0);
     await until(() => executor.callsFor('held').length > 0 && executor.slotsTaken('single') === 0);
     const clusters = await router.clusters();
 
@@ -76,6 +80,7 @@ describe('outages', { concurrency: 2 }, () => {
     single.release();
     assert.deepEqual([(await running).status, (await missed[1]).status], [200, 200]);
     assert.equal(await echo('still here'), 'still here');
+    assert.equal(await (await handshake)('here now'), 'here now');
     for (const load of loads) assert.deepEqual(await load.lost(), []);
     const kept = await router.clusters();
     assert.deepEqual(
@@ -113,7 +118,8 @@ describe('outages', { concurrency: 2 }, () => {
     await router.get('/strict');
     const load = await underLoad(router, 'warm');
     await router.process.stop('SIGKILL');
-    for (const { status, json } of await Promise.all([router.get('/cold'), router.get('/strict')])) {
+    const calls = [router.get('/cold'), router.get('/strict'), router.get('/socket', { headers: HANDSHAKE })];
+    for (const { status, json } of await Promise.all(calls)) {
       assert.deepEqual([status, json.component, json.reason], [503, 'router', 'control_plane_unavailable']);
     }
     assert.deepEqual(await load.lost(), []);

@@ -1,18 +1,24 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import http from 'node:http';
 import { after, test } from 'node:test';
+import { WebSocket } from 'ws';
 import { steadyLoad, tally, times } from '../support/client.js';
-import { fn, trigger } from '../support/manifests.js';
+import { keyFolder } from '../support/keys.js';
+import { annotated, fn, trigger } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
+import { signedPost } from '../support/webhook-senders.js';
 
 const weighted = (name, functionweights) =>
   trigger(name, { functionref: { type: 'function-weights', name: '', functionweights } });
-const leading = (name, target, spec) =>
-  trigger(name, { functionref: { type: 'name', name: target }, ...spec });
+const leading = (name, target, spec, metadata) =>
+  trigger(name, { functionref: { type: 'name', name: target }, ...spec }, metadata);
 
 const ROOMY = { requestsPerPod: 100 };
+const keys = keyFolder({ partners: { acme: 'acme-secret' } });
 const router = await startRouter({
+  env: { FISSION_ENVOY_KEYS_DIR: keys.folder },
   objects: [
     ...['blue', 'green', 'red'].map((name) => fn(name, ROOMY)),
     fn('hasty', { ...ROOMY, functionTimeout: 1 }),
@@ -21,7 +27,7 @@ const router = await startRouter({
     weighted('timeouts', { blue: 1, hasty: 1, flowing: 1 }),
   ],
 });
-after(() => router.stop());
+after(() => router.stop().finally(keys.remove));
 
 const nameIn = (reply) => reply.json.headers['x-fission-function-name'];
 
@@ -81,6 +87,14 @@ test('moving a weight or repointing a trigger fails no request', async () => {
   );
 });
 
+const crowd = (group) =>
+  times(70, (n) => leading(`${group}${n}`, 'blue', { relativeurl: `/api/${group}/${n + 1}` }));
+const shardCount = async () => {
+  const dump = await router.admin('/config_dump?resource=dynamic_route_configs&mask=route_config.name');
+  // The root table holds the only shard.
+  return dump.match(/"public\//g)?.length ?? 1;
+};
+
 test('no request fails while shards split and merge', async () => {
   const steady = [
     leading('literal', 'blue', { relativeurl: '/api/a/0' }),
@@ -88,13 +102,6 @@ test('no request fails while shards split and merge', async () => {
     leading('subtree', 'red', { prefix: '/api' }),
   ];
   const paths = ['/api/a/0', '/api/a/x/1', '/api/b/x/2', '/api/b/y', '/api/c'];
-  const crowd = (group) =>
-    times(70, (n) => leading(`${group}${n}`, 'blue', { relativeurl: `/api/${group}/${n + 1}` }));
-  const shardCount = async () => {
-    const dump = await router.admin('/config_dump?resource=dynamic_route_configs&mask=route_config.name');
-    // The root table holds the only shard.
-    return dump.match(/"public\//g)?.length ?? 1;
-  };
   const step = (groups) => ({
     objects: [...steady, ...groups.flatMap(crowd)],
     inForce: async () => (await shardCount()) === groups.length + 1,
@@ -105,3 +112,63 @@ test('no request fails while shards split and merge', async () => {
     [[], ['a'], ['a', 'b'], ['b'], [], ['a', 'b'], [], ['a'], ['b'], ['a']].map(step),
   );
 });
+
+/** Sends a POST but for its last byte. The result sends that, and gives the status. */
+function beginPost(path, { body, headers }) {
+  const request = http.request({
+    port: router.port,
+    host: '127.0.0.1',
+    path,
+    method: 'POST',
+    headers,
+    agent: false,
+  });
+  const reply = once(request, 'response');
+  request.write(body.slice(0, -1));
+  return async () => request.end(body.slice(-1)) && (await reply)[0].resume().statusCode;
+}
+
+const SHARD_CHANGES = {
+  'first made': [[], ['a']],
+  split: [['b'], ['a', 'b']],
+  merged: [['a', 'b'], ['b']],
+  'given up': [['a'], []],
+};
+
+for (const [change, [before, later]] of Object.entries(SHARD_CHANGES)) {
+  test(`a request that waits reaches its function although shards are ${change} meanwhile`, async (t) => {
+    const cold = change.replace(' ', '-');
+    const at = (name) => ({ relativeurl: `/api/a/${name}`, methods: ['GET', 'POST'] });
+    const put = async (groups) => {
+      router.write('changing.yaml', [
+        fn(cold, ROOMY),
+        leading('socket', cold, at(cold)),
+        leading('stream', 'flowing', at('stream')),
+        leading('hook', 'blue', at('hook'), annotated({ webhook: 'github:partners' })),
+        leading('limited', 'blue', at('limited'), annotated({ 'max-body': '1Ki' })),
+        leading('marker', 'blue', at(`${cold}-${groups.join('')}`)),
+        ...groups.flatMap(crowd),
+      ]);
+      await router.serves(`/api/a/${cold}-${groups.join('')}`);
+      await until(async () => (await shardCount()) === groups.length + 1);
+    };
+    await put(before);
+
+    const resume = router.executor.pause(cold);
+    const socket = new WebSocket(`ws://127.0.0.1:${router.port}/api/a/${cold}`);
+    t.after(() => socket.terminate());
+    const opened = once(socket, 'open');
+    const sized = { body: 'event', headers: { 'content-length': 5 } };
+    const finishers = [
+      beginPost('/api/a/stream', sized),
+      beginPost('/api/a/hook', await signedPost('github', 'acme-secret', sized.body, sized)),
+      beginPost('/api/a/limited', { body: 'in chunks' }),
+    ];
+    await until(async () => (await router.stat('^http\\.public\\.downstream_rq_active$')) === 4);
+    await put(later);
+
+    resume();
+    assert.deepEqual(await Promise.all(finishers.map((finish) => finish())), [200, 200, 200]);
+    await opened;
+  });
+}

@@ -29,6 +29,9 @@ const HANDSHAKE = [
 ];
 const BALLAST = Buffer.alloc(900_000, 'x');
 const LONGEST_HEADER = BALLAST.subarray(0, headerKib * 1000);
+/** Masked binary messages of 60,000 bytes each. */
+const FRAME = Buffer.concat([Buffer.from([0x82, 0xfe, 0xea, 0x60, 0, 0, 0, 0]), BALLAST.subarray(0, 60_000)]);
+const FRAMES = Buffer.concat(Array(15).fill(FRAME));
 
 /** Writes the pieces, and notes the status of each reply. `more` may go on using the socket. */
 function http1(socket, pieces, more = ignore) {
@@ -121,6 +124,13 @@ const KINDS = {
     http1(plain(), [head('GET /broadcast', ...HANDSHAKE)], (socket) =>
       socket.on('reply', () => socket.pause()),
     ),
+  'WebSockets that stall both ways': () =>
+    http1(plain(), [head('GET /sockets', ...HANDSHAKE)], (socket) =>
+      socket.on('reply', () => sleep(2 * PAUSE_MS).then(() => socket.pause().write(FRAMES))),
+    ),
+  'refused uploads': () => http1(plain(), [head('POST /partners', 'Content-Length: 1000000'), BALLAST]),
+  'refused uploads that never come': () =>
+    http1(plain(), [head('POST /partners', 'Content-Length: 1000000')]),
   'refused by policies'() {
     const request = () =>
       head(

@@ -26,7 +26,6 @@ const { inline_string: SCRIPT } = luaScript('admit', {
   shedding_bytes: 2 ** 30,
   reserve_bytes: 1,
   most_held: 2 ** 30,
-  full_socket_bytes: 1,
 });
 
 /** Runs the real envoy/admit.lua, as one worker of Envoy does for one listener. */

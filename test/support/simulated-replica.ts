@@ -8,8 +8,6 @@ import {
   backendCluster,
   CLUSTER_SUFFIXES,
   LINGERING_MISS_CLUSTER,
-  SOCKET_MISS_CLUSTER,
-  SURPLUS_MISS_CLUSTER,
   MISS_CLUSTER,
   parseBackendCluster,
   REPLICA_CLUSTER,
@@ -143,7 +141,7 @@ class SimulatedEnvoy {
 
   #requestsOn(name) {
     if (name === REPLICA_CLUSTER || name === MISS_CLUSTER) return this.#hookStreams;
-    if ([LINGERING_MISS_CLUSTER, SOCKET_MISS_CLUSTER, SURPLUS_MISS_CLUSTER].includes(name)) return 0;
+    if (name === LINGERING_MISS_CLUSTER) return 0;
     const isAttempts = name.endsWith(CLUSTER_SUFFIXES.attempts);
     return this.clusters.get(isAttempts ? name.slice(0, -CLUSTER_SUFFIXES.attempts.length) : name)
       ?.inProgress;
@@ -186,7 +184,7 @@ class SimulatedEnvoy {
           await world.after(8);
           if (request.outcome) return;
           const cluster = this.#admit('holding', {
-            [HEADERS.grant]: grantHeader(grant),
+            [STEP_HEADERS.grant]: grantHeader(grant),
             [HEADERS.failedCluster]: failed?.cluster,
           });
           if (cluster) this.#send(request, cluster);

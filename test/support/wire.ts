@@ -10,6 +10,14 @@ export const heldAndWarm = (name, spec = {}) => [
 ];
 export const HELD_AND_WARM = ['held', 'warm'];
 
+/** The headers that make a GET a WebSocket's handshake. */
+export const HANDSHAKE = {
+  connection: 'Upgrade',
+  upgrade: 'websocket',
+  'sec-websocket-key': `${'A'.repeat(22)}==`,
+  'sec-websocket-version': 13,
+};
+
 /** A message's first line and header lines. */
 export const head = (...lines) => `${lines.flat().join('\r\n')}\r\n\r\n`;
 

@@ -1,6 +1,6 @@
 /**
- * Has the route matched again, now that it has named its pool, which runs admission. Envoy then rewrites the path. Only
- * a template, an async trigger or a request that has met a gate needs a script for that.
+ * Gives the function its path, after admission. Envoy rewrites the path by itself. Only a template, an async trigger or a
+ * request that has met a gate needs a script.
  */
 import { FILTERS } from '../../contract/filters.js';
 import { STEP_HEADERS } from '../../contract/headers.js';
@@ -112,22 +112,6 @@ function anyTemplate(template: Template, path: PathRule): Amendment {
   };
 }
 
-/**
- * The filter that has the route matched again. It also saves the request's series, since that header is gone when the
- * counters need it.
- */
-function admissionFilter(): HttpFilter {
-  const series = {
-    object_key: METADATA.series,
-    factory_key: 'envoy.string',
-    format_string: { text_format_source: { inline_string: `%REQ(${STEP_HEADERS.series})%` } },
-  };
-  return extension(FILTERS.admit, 'envoy.extensions.filters.http.set_filter_state.v3.Config', {
-    on_request_headers: [series],
-    clear_route_cache: true,
-  });
-}
-
 const optional = (filter: HttpFilter): HttpFilter => ({ ...filter, disabled: true });
 
 export const dispatch: Feature = {
@@ -141,14 +125,10 @@ export const dispatch: Feature = {
         is_routes_own,
       });
     const afterGate = optional(luaFilter(FILTERS.dispatch, { default_source_code: script('dispatch') }));
-    if (listener === 'internal') {
-      const lookUp = luaFilter(FILTERS.functionList, { default_source_code: script('function') });
-      return [lookUp, admissionFilter(), afterGate];
-    }
+    if (listener === 'internal') return [afterGate];
     const source_codes = { template: script('template'), async: script('dispatch', true) };
     return [
       optional(extension(FILTERS.capture, 'envoy.extensions.filters.http.header_to_metadata.v3.Config', {})),
-      admissionFilter(),
       optional(luaFilter(FILTERS.routeScript, { source_codes })),
       afterGate,
     ];

@@ -2,6 +2,7 @@
  * Fission's errors, as Envoy's local replies. Envoy names the cause of its own in their details. The hook and the
  * holding listener's routes name theirs in a header, which counts only on a local reply: no function can forge one.
  */
+import { HANDSHAKE_CLUSTER } from '../../contract/clusters.js';
 import { ERRORS, OVERLOAD, type ErrorKind, type ErrorReason } from '../../contract/errors.js';
 import { HEADERS, PRIVATE_PREFIX } from '../../contract/headers.js';
 import { TIMER_METADATA } from '../../contract/metadata.js';
@@ -29,6 +30,7 @@ import { counterLog } from './request-counters.js';
 import { ECHO_REQUEST_ID } from './responses.js';
 
 const NO_RETRY = 'and the request could not be retried; its body may exceed FISSION_ENVOY_RETRY_BUFFER_BYTES';
+export const NO_CONTROL_PLANE = "the router's control plane did not answer";
 const NO_RESPONSE = 'upstream_reset_before_response_started';
 
 const because = (...starts: string[]): string =>
@@ -75,11 +77,16 @@ const CAUSES: [condition: string, reason: ErrorReason, message: string][] = [
     `the connection to the pod failed, ${NO_RETRY}`,
   ],
   [
+    `${because('no_healthy_upstream')} && xds.cluster_name == '${HANDSHAKE_CLUSTER}'`,
+    'control_plane_unavailable',
+    NO_CONTROL_PLANE,
+  ],
+  [
     because('no_healthy_upstream', 'cluster_not_found'),
     'executor_unavailable',
     'the function has no address',
   ],
-  [because('ext_proc_error'), 'control_plane_unavailable', "the router's control plane did not answer"],
+  [because('ext_proc_error'), 'control_plane_unavailable', NO_CONTROL_PLANE],
 ];
 
 /** CEL for the reason of an error that Envoy has met by itself. It is empty for any other reply. */
@@ -158,7 +165,8 @@ function errorReply(
   if (!settings.structuredErrors) return reply(condition, kind.status, textFormat(reason, kind), headers);
   headers.push(
     setHeader(HEADERS.component, kind.component),
-    setHeader(NEW_TRACE_ID, '%TRACE_ID%%UNIQUE_ID%'),
+    // One id would do, but CEL's `substring` fails if it reaches the end of its text.
+    setHeader(NEW_TRACE_ID, '%UNIQUE_ID%%UNIQUE_ID%'),
     defaultHeader(HEADERS.message, verbatim(goJson(message))),
   );
   return reply(condition, kind.status, jsonFormat(reason, kind, settings), headers, 'application/json');

@@ -8,6 +8,7 @@ import { refusals } from '../policies/refusals.js';
 import { requireTls } from '../policies/require-tls.js';
 import { webhook } from '../policies/webhook.js';
 import { accessLog } from './access-log.js';
+import { admit } from './admit.js';
 import { asyncCalls } from './async.js';
 import { clientHeaders } from './client-headers.js';
 import { cors } from './cors.js';
@@ -16,6 +17,7 @@ import { errors } from './errors.js';
 import type { Feature } from './feature.js';
 import { functionHeaders } from './function-headers.js';
 import { guard } from './guard.js';
+import { handshakes } from './handshakes.js';
 import { login } from './login.js';
 import { newTraces } from './new-traces.js';
 import { operatorFilters } from './operator-filters.js';
@@ -23,7 +25,7 @@ import { recording } from './recording.js';
 import { requestCounters } from './request-counters.js';
 import { requestFeed } from './request-feed.js';
 import { responses } from './responses.js';
-import { shardEntry } from './shard-entry.js';
+import { shardEntry, shardReentry } from './shard-entry.js';
 import { signatures } from './signatures.js';
 import { streaming } from './streaming.js';
 import { tokens } from './tokens.js';
@@ -56,8 +58,11 @@ export const FEATURES: readonly Feature[] = [
   webhookRateLimit,
   streaming,
   operatorFilters,
-  dispatch,
+  admit,
+  handshakes,
   // From here on nothing may delay a request to a function, or its pod could fill up meanwhile.
+  shardReentry,
+  dispatch,
   login,
   asyncCalls,
   compress,

@@ -3,6 +3,8 @@ import { FILTERS } from '../../contract/filters.js';
 import { STEP_HEADERS } from '../../contract/headers.js';
 import type { Packed } from '../../xds/protobuf.js';
 import { headerMutations, TURNED_ON } from '../draft.js';
+import { luaScript } from '../lua.js';
+import { luaFilter } from '../lua-filter.js';
 import { extension, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
 
@@ -24,4 +26,19 @@ export const shardEntry: Feature = {
         clear_route_cache: true,
       }),
     ].map((filter) => ({ ...filter, disabled: true })),
+};
+
+/** For a route on which a request waits, as while its body is read. Its shard may be replaced meanwhile. */
+export const REENTRY = { [FILTERS.reenter]: TURNED_ON };
+
+/** The internal listener needs none, since all its calls are admitted in one table that is never replaced. */
+export const shardReentry: Feature = {
+  behindGates: [FILTERS.reenter],
+  filters({ listener, settings }) {
+    const filter = luaFilter(FILTERS.reenter, {
+      default_source_code: luaScript('reenter', { root: listener }),
+    });
+    // An operator's filter may make any request wait.
+    return listener === 'public' ? [{ ...filter, disabled: settings.operatorFilters.length === 0 }] : [];
+  },
 };

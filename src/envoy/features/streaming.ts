@@ -11,6 +11,7 @@ import { bufferFilter, compositeFilter, onRoute, running } from '../processors.j
 import type { DataPlaneSettings } from '../settings.js';
 import { duration, hasHeader, lacksHeader, lengthFrom, textStruct, unless } from '../values.js';
 import type { Feature, ListenerContext } from './feature.js';
+import { REENTRY } from './shard-entry.js';
 
 /** A call has been idle for too long when its function has sent nothing for this long. */
 export function idleMsOf({ streaming }: FissionFunction, settings: DataPlaneSettings): number | undefined {
@@ -46,7 +47,10 @@ export function withTimers(
   const most = streamBytes(memory);
   const reading = amend(timed, {
     when: [lacksHeader(STEP_HEADERS.chunked), unless(lengthFrom(most))],
-    filters: { [FILTERS.wholeBody]: onRoute({ on_no_match: running(bufferFilter(most)) }) },
+    filters: {
+      [FILTERS.wholeBody]: onRoute({ on_no_match: running(bufferFilter(most)) }),
+      ...(listener === 'public' && REENTRY),
+    },
   });
   const whole = amend(reading, {
     // The route is matched with this header only after the filter has read the body.

@@ -10,6 +10,7 @@ import { writeRecord } from '../../contract/text-record.js';
 import { WEBHOOK_SCHEMES } from '../../fission/webhook-schemes.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
+import { REENTRY } from '../features/shard-entry.js';
 import { verifyingFilters } from '../processors.js';
 import { duration, hasHeader, headerIs, lacksHeader, unless } from '../values.js';
 import { allowOnly, rbacFilter } from './rbac.js';
@@ -39,6 +40,7 @@ const VOUCHED_FOR = allowOnly('webhook', {
 const CHECKS = {
   ...Object.fromEntries(VERIFYING.map(({ name = '' }) => [name, TURNED_ON])),
   [FILTERS.webhookVerdict]: VOUCHED_FOR,
+  ...REENTRY,
 };
 
 export const webhook: Feature = {

@@ -4,6 +4,7 @@
  */
 import { NO_CLUSTER } from '../../contract/clusters.js';
 import { STEP_HEADERS } from '../../contract/headers.js';
+import { DIRECTORY_ROUTE } from '../../contract/scopes.js';
 import type { Route } from '../../generated/envoy/config/route/v3/Route.js';
 import type { RouteAction } from '../../generated/envoy/config/route/v3/RouteAction.js';
 import type { RouteMatch } from '../../generated/envoy/config/route/v3/RouteMatch.js';
@@ -125,7 +126,7 @@ export function directoryResource(shards: ShardListing[], context: RootContext):
     .toSorted((a, b) => b.prefix.length - a.prefix.length || (a.prefix < b.prefix ? -1 : 1))
     .map(({ prefix, resource, filters }) =>
       routeOf({
-        name: `shard: ${resource}`,
+        name: DIRECTORY_ROUTE + resource,
         match: directoryMatch(prefix, context),
         action: passing(context),
         filters: { ...turnOn(filters), ...intoShard(resource) },

@@ -12,7 +12,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: af5a2320ddf1153b
+                version: 33cb962b18a21d1a
           direct_response:
             status: 404
             body:
@@ -29,7 +29,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: af5a2320ddf1153b
+                version: 33cb962b18a21d1a
           direct_response:
             status: 404
             body:
@@ -39,13 +39,13 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/default/hello:hello-v1/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	4	default.hello.090abb38 1  			default/hello|||1;hello-v1;default.hello.4e361a14 1  ;;;
-              /fission-function/default/hello:hello-v2/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	4	default.hello.090abb38 1  			default/hello|||1;hello-v2;default.hello.aa2bdea5 2  ;;;
-              /fission-function/default/hello:prod/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	4	default.hello.090abb38 1  			default/hello|header|x-user|30;hello-v1;default.hello.4e361a14 1  ;;;|70;hello-v2;default.hello.aa2bdea5 2  ;;;
-              /fission-function/hello:hello-v1/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1  			default/hello|||1;hello-v1;default.hello.4e361a14 1  ;;;
-              /fission-function/hello:hello-v2/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1  			default/hello|||1;hello-v2;default.hello.aa2bdea5 2  ;;;
-              /fission-function/hello:prod/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1  			default/hello|header|x-user|30;hello-v1;default.hello.4e361a14 1  ;;;|70;hello-v2;default.hello.aa2bdea5 2  ;;;
-              /fission-function/hello/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1  			default/hello|header|x-user|1;;default.hello.090abb38 1  ;;;
+              /fission-function/default/hello:hello-v1/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	4	default.hello.090abb38 1 			default/hello|||1;hello-v1;default.hello.4e361a14 1 ;;;
+              /fission-function/default/hello:hello-v2/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	4	default.hello.090abb38 1 			default/hello|||1;hello-v2;default.hello.aa2bdea5 2 ;;;
+              /fission-function/default/hello:prod/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	4	default.hello.090abb38 1 			default/hello|header|x-user|30;hello-v1;default.hello.4e361a14 1 ;;;|70;hello-v2;default.hello.aa2bdea5 2 ;;;
+              /fission-function/hello:hello-v1/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1 			default/hello|||1;hello-v1;default.hello.4e361a14 1 ;;;
+              /fission-function/hello:hello-v2/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1 			default/hello|||1;hello-v2;default.hello.aa2bdea5 2 ;;;
+              /fission-function/hello:prod/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1 			default/hello|header|x-user|30;hello-v1;default.hello.4e361a14 1 ;;;|70;hello-v2;default.hello.aa2bdea5 2 ;;;
+              /fission-function/hello/: default	hello	2b3cbee3-af20-d0c4-a7c6-c26499ff4f44	157427791	3	default.hello.090abb38 1 			default/hello|header|x-user|1;;default.hello.090abb38 1 ;;;
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -67,6 +67,22 @@
               config:
                 "@type": ""
             fission.sticky:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -128,7 +144,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.4e361a14 1  "
+                        value: "default.hello.4e361a14 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:
@@ -143,7 +159,7 @@
             fission.sticky:
               "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
               filter_context:
-                choice: default/hello|header|x-user|30;hello-v1;default.hello.4e361a14 1  ;;;|70;hello-v2;default.hello.aa2bdea5 2  ;;;
+                choice: default/hello|header|x-user|30;hello-v1;default.hello.4e361a14 1 ;;;|70;hello-v2;default.hello.aa2bdea5 2 ;;;
           match:
             headers:
               - name: :method
@@ -212,7 +228,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.aa2bdea5 2  "
+                        value: "default.hello.aa2bdea5 2 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

@@ -22,11 +22,19 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                   source_codes: {}
                   default_source_code:
-                    inline_string: Lua with { use_encoded_path = false, takes_async = true, is_routes_own = false }
+                    inline_string: Lua with { use_encoded_path = false, takes_async = true }
                   clear_route_cache: false
               - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
               - name: fission.dispatch
-                typed_config: all as before
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                  source_codes: {}
+                  default_source_code:
+                    inline_string: Lua with { use_encoded_path = false, takes_async = true, is_routes_own = false }
+                  clear_route_cache: false
                 disabled: true
               - name: fission.async-peer
                 typed_config:
@@ -238,6 +246,7 @@
                 - all as before
                 - all as before
                 - all as before
+                - all as before
             request_headers_timeout: 60s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 300s
@@ -292,11 +301,15 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
               - fission.whole-body as before
+              - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
+              - fission.reenter as before
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
                 disabled: true
-              - fission.admit as before
               - name: fission.route-script
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -349,6 +362,7 @@
                 - all as before
                 - headers_to_add: all as before
                   filter: all as before
+                - all as before
                 - all as before
                 - all as before
                 - all as before
@@ -467,6 +481,18 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.dispatch:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -553,7 +579,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 35a341f4a8e442f4
+                version: ac5c16b0a4e7dbdd
           direct_response:
             status: 404
             body:
@@ -570,7 +596,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 35a341f4a8e442f4
+                version: ac5c16b0a4e7dbdd
           direct_response:
             status: 404
             body:
@@ -580,7 +606,7 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t157071797\t3\tdefault.hello.96a92a80 1  \t\t\t"
+              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t157071797\t3\tdefault.hello.96a92a80 1 \t\t\t"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -598,6 +624,22 @@
         - name: "gate: not plain"
           typed_per_filter_config:
             fission.prepare:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -703,7 +745,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.96a92a80 1  "
+                        value: "default.hello.96a92a80 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

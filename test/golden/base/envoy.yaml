@@ -1,4 +1,7 @@
 - "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
+  name: handshake
+  typed_extension_protocol_options: {}
+- "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
   name: miss
   typed_extension_protocol_options:
     envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
@@ -36,7 +39,6 @@
           max_concurrent_streams: 128
           initial_stream_window_size: 1048576
           initial_connection_window_size: 134217728
-          allow_connect: true
           override_stream_error_on_invalid_http_message: true
   per_connection_buffer_limit_bytes: 32768
   circuit_breakers:
@@ -73,59 +75,6 @@
                   server_listener_name: holding.lingering
               hostname: miss
     cluster_name: miss.lingering
-- "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
-  name: miss.socket
-  typed_extension_protocol_options: all as before
-  per_connection_buffer_limit_bytes: 32768
-  circuit_breakers:
-    thresholds:
-      - max_connections: 4294967295
-        max_pending_requests: 4294967295
-        max_requests: 4294967295
-        max_retries: 4294967295
-  load_assignment:
-    endpoints:
-      - lb_endpoints:
-          - endpoint:
-              address:
-                envoy_internal_address:
-                  server_listener_name: holding.sockets
-              hostname: miss
-    cluster_name: miss.socket
-- "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
-  name: miss.surplus
-  typed_extension_protocol_options:
-    envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
-      "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
-      http_filters: all as before
-      common_http_protocol_options:
-        idle_timeout: 0.100s
-        max_headers_count: 2000
-        max_requests_per_connection: 64
-        max_response_headers_kb: 1024
-      explicit_http_config:
-        http2_protocol_options:
-          max_concurrent_streams: 128
-          initial_stream_window_size: 65535
-          initial_connection_window_size: 8388480
-          allow_connect: true
-          override_stream_error_on_invalid_http_message: true
-  per_connection_buffer_limit_bytes: 32768
-  circuit_breakers:
-    thresholds:
-      - max_connections: 4294967295
-        max_pending_requests: 4294967295
-        max_requests: 4294967295
-        max_retries: 4294967295
-  load_assignment:
-    endpoints:
-      - lb_endpoints:
-          - endpoint:
-              address:
-                envoy_internal_address:
-                  server_listener_name: holding.sockets
-              hostname: miss
-    cluster_name: miss.surplus
 - "@type": type.googleapis.com/envoy.config.cluster.v3.Cluster
   name: shed
   typed_extension_protocol_options: {}
@@ -192,6 +141,7 @@
                         - exact: x-fission-function-namespace
                         - exact: x-fission-function-version
                         - exact: x-fission-envoy-retry-id
+                        - exact: x-fission-envoy-hook-refusal
                         - exact: x-fission-request-id
                         - exact: traceparent
                         - exact: tracestate
@@ -210,6 +160,67 @@
                     receiving_namespaces:
                       untyped:
                         - fission
+                  emit_client_span: false
+              - name: fission.handshake-report
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.handshake-report
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            single_predicate:
+                              input:
+                                name: upgrade
+                                typed_config:
+                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: upgrade
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: .*
+                          on_match:
+                            matcher:
+                              matcher_list:
+                                matchers:
+                                  - predicate:
+                                      single_predicate:
+                                        input:
+                                          name: x-fission-envoy-grant
+                                          typed_config:
+                                            "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                            header_name: x-fission-envoy-grant
+                                        value_match:
+                                          safe_regex:
+                                            google_re2: {}
+                                            regex: .*
+                                    on_match:
+                                      action:
+                                        name: run
+                                        typed_config:
+                                          "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                          typed_config:
+                                            name: fission.hook
+                                            typed_config:
+                                              "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+                                              grpc_service: all as before
+                                              failure_mode_allow: true
+                                              processing_mode:
+                                                request_header_mode: SKIP
+                                                response_header_mode: SEND
+                                              forward_rules:
+                                                allowed_headers:
+                                                  patterns:
+                                                    - exact: :status
+                                              metadata_options:
+                                                forwarding_namespaces:
+                                                  untyped:
+                                                    - fission
+                                              observability_mode: true
+                                              emit_client_span: false
               - name: fission.distrust
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -542,7 +553,7 @@
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig
                       source_code:
-                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258, full_socket_bytes = 163840 }
+                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258 }
                       default_cluster: miss
             http_protocol_options:
               ignore_http_11_upgrade:
@@ -557,7 +568,6 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
-              allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
             generate_request_id: false
@@ -633,7 +643,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -672,7 +682,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -711,7 +721,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -750,7 +760,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -789,7 +799,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -828,7 +838,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -871,7 +881,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -914,7 +924,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -957,7 +967,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -996,7 +1006,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1035,7 +1045,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1078,7 +1088,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1111,7 +1121,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1144,7 +1154,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1173,7 +1183,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1202,7 +1212,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1231,7 +1241,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1260,7 +1270,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1289,7 +1299,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1310,6 +1320,35 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-error
+                        value: control_plane_unavailable
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    - header:
+                        key: x-fission-component
+                        value: router
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    - header:
+                        key: x-fission-envoy-trace-id
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    - header:
+                        key: x-fission-envoy-message
+                        value: "\"the router's control plane did not answer\""
+                      append_action: ADD_IF_ABSENT
+                  filter:
+                    extension_filter:
+                      name: envoy.access_loggers.extension_filters.cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake'
+                  status_code: 503
+                  body_format_override: all as before
+                - headers_to_add:
+                    - header:
+                        key: x-fission-request-id
+                        value: "%REQ(x-fission-request-id)%"
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                    - header:
+                        key: x-fission-envoy-error
                         value: executor_unavailable
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
@@ -1318,7 +1357,7 @@
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
+                        value: "%UNIQUE_ID%%UNIQUE_ID%"
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                     - header:
                         key: x-fission-envoy-message
@@ -1332,27 +1371,7 @@
                         expression: (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found'))
                   status_code: 500
                   body_format_override: all as before
-                - headers_to_add:
-                    - header:
-                        key: x-fission-request-id
-                        value: "%REQ(x-fission-request-id)%"
-                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                    - header:
-                        key: x-fission-envoy-error
-                        value: control_plane_unavailable
-                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                    - header:
-                        key: x-fission-component
-                        value: router
-                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                    - header:
-                        key: x-fission-envoy-trace-id
-                        value: "%TRACE_ID%%UNIQUE_ID%"
-                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                    - header:
-                        key: x-fission-envoy-message
-                        value: "\"the router's control plane did not answer\""
-                      append_action: ADD_IF_ABSENT
+                - headers_to_add: all as before
                   filter:
                     extension_filter:
                       name: envoy.access_loggers.extension_filters.cel
@@ -1493,7 +1512,6 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
-              allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
             generate_request_id: false
@@ -1511,92 +1529,6 @@
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
   per_connection_buffer_limit_bytes: 1048576
-  drain_type: MODIFY_ONLY
-  internal_listener: {}
-  bypass_overload_manager: true
-- "@type": type.googleapis.com/envoy.config.listener.v3.Listener
-  name: holding.sockets
-  filter_chains:
-    - filters:
-        - name: envoy.filters.network.http_connection_manager
-          typed_config:
-            "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-            http_filters:
-              - fission.hook as before
-              - name: fission.hook
-                typed_config:
-                  "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
-                  grpc_service: all as before
-                  failure_mode_allow: true
-                  processing_mode:
-                    request_header_mode: SKIP
-                    response_header_mode: SEND
-                  forward_rules:
-                    allowed_headers:
-                      patterns:
-                        - exact: :status
-                  metadata_options:
-                    forwarding_namespaces:
-                      untyped:
-                        - fission
-                  observability_mode: true
-                  emit_client_span: false
-              - fission.distrust as before
-              - envoy.filters.http.router as before
-            access_log: all as before
-            early_header_mutation_extensions: all as before
-            upgrade_configs:
-              - upgrade_type: websocket
-            codec_type: AUTO
-            stat_prefix: holding
-            route_config:
-              virtual_hosts:
-                - name: functions
-                  domains:
-                    - "*"
-                  routes: all as before
-                  request_headers_to_add:
-                    - header:
-                        key: x-forwarded-proto
-                        value: "%REQ(x-fission-envoy-proto)%"
-                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                  request_headers_to_remove:
-                    - x-forwarded-proto
-                    - x-envoy-attempt-count
-                    - x-envoy-is-timeout-retry
-                  include_request_attempt_count: true
-                  retry_policy:
-                    retry_on: reset
-                    num_retries: 1
-                    retry_back_off:
-                      base_interval: 0.001s
-                  include_is_timeout_retry_header: true
-                  request_body_buffer_limit: "32768"
-              request_headers_to_remove: all as before
-              cluster_specifier_plugins: all as before
-            http_protocol_options: all as before
-            http2_protocol_options:
-              max_concurrent_streams: 128
-              initial_stream_window_size: 65535
-              initial_connection_window_size: 8388480
-              allow_connect: true
-              override_stream_error_on_invalid_http_message: true
-            drain_timeout: 2.500s
-            generate_request_id: false
-            forward_client_cert_details: ALWAYS_FORWARD_ONLY
-            stream_idle_timeout: 0s
-            delayed_close_timeout: 0s
-            max_request_headers_kb: 2048
-            normalize_path: false
-            server_header_transformation: PASS_THROUGH
-            common_http_protocol_options:
-              idle_timeout: 0s
-              max_headers_count: 4000
-            local_reply_config: all as before
-            request_headers_timeout: 0s
-            path_with_escaped_slashes_action: KEEP_UNCHANGED
-            stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 32768
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -1643,7 +1575,7 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                   source_codes: {}
                   default_source_code:
-                    inline_string: Lua with { use_encoded_path = false, takes_async = false, is_routes_own = false }
+                    inline_string: Lua with { use_encoded_path = false, takes_async = false }
                   clear_route_cache: false
               - name: fission.admit
                 typed_config:
@@ -1655,8 +1587,98 @@
                           inline_string: "%REQ(x-fission-envoy-series)%"
                       factory_key: envoy.string
                   clear_route_cache: true
-              - name: fission.dispatch
+              - name: fission.choice
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.choice
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate: all as before
+                          on_match:
+                            action:
+                              name: run
+                              typed_config:
+                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                typed_config:
+                                  name: fission.choice
+                                  typed_config:
+                                    "@type": type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
+                                    on_request_headers:
+                                      - object_key: fission.choice
+                                        format_string:
+                                          text_format_source:
+                                            inline_string: "%UPSTREAM_CLUSTER%"
+                                        factory_key: envoy.string
+                                    clear_route_cache: false
+                disabled: true
+              - name: fission.handshake-hook
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.handshake-hook
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_tree:
+                      input:
+                        name: choice
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+                          key: fission.choice
+                      exact_match_map:
+                        map:
+                          handshake:
+                            action:
+                              name: run
+                              typed_config:
+                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                typed_config:
+                                  name: fission.handshake
+                                  typed_config:
+                                    "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+                                    request_attributes:
+                                      - xds.node.id
+                                    grpc_service:
+                                      initial_metadata:
+                                        - key: fission-processor
+                                          value: handshake
+                                      envoy_grpc:
+                                        cluster_name: control-plane.replica
+                                      retry_policy:
+                                        retry_back_off:
+                                          base_interval: 0.250s
+                                          max_interval: 0.500s
+                                        num_retries: 60
+                                        retry_on: connect-failure,refused-stream,reset,gateway-error
+                                    failure_mode_allow: true
+                                    processing_mode:
+                                      request_header_mode: SEND
+                                      response_header_mode: SKIP
+                                      response_trailer_mode: SEND
+                                    message_timeout: 3600s
+                                    mutation_rules:
+                                      allow_envoy: true
+                                    forward_rules: all as before
+                                    metadata_options:
+                                      receiving_namespaces:
+                                        untyped:
+                                          - fission
+                                    emit_client_span: false
+                disabled: true
+              - name: fission.handshake-report
                 typed_config: all as before
+                disabled: true
+              - name: fission.dispatch
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                  source_codes: {}
+                  default_source_code:
+                    inline_string: Lua with { use_encoded_path = false, takes_async = false, is_routes_own = false }
+                  clear_route_cache: false
                 disabled: true
               - name: fission.respond
                 typed_config:
@@ -1885,7 +1907,7 @@
                           name: envoy.access_loggers.extension_filters.cel
                           typed_config:
                             "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-                            expression: "((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != ''"
+                            expression: "((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake' ? 'control_plane_unavailable' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != ''"
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
                   counters:
@@ -1893,7 +1915,7 @@
                         name: failed
                         tags:
                           - name: reason
-                            value_format: "%CEL((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '')%"
+                            value_format: "%CEL((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake' ? 'control_plane_unavailable' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '')%"
                       value_fixed: "1"
                   stats_scope:
                     enable_eviction: true
@@ -2281,11 +2303,11 @@
                       - tag: client
                         value: "%CEL(source.address.startsWith('[::]') ? '' : re.extract(source.address, r'^\\[?(.*?)\\]?:\\d+$', r'\\1'))%"
                       - tag: reason
-                        value: "%CEL(!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : !(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') != '' ? (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') : (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') != '' ? (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') != '' ? (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') : '')%"
+                        value: "%CEL(!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : !(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake' ? 'control_plane_unavailable' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake' ? 'control_plane_unavailable' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') != '' ? (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') : (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') != '' ? (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') != '' ? (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') : '')%"
                       - tag: backend
                         value: "%CEL(has(upstream.address) && !upstream.address.startsWith('envoy:') ? upstream.address : 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].backend : '')%"
                       - tag: heldMs
-                        value: "%TYPED_CEL('fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].held_ms : 0.0)%"
+                        value: "%TYPED_CEL(('fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].held_ms : 0.0) + ('fission' in metadata.filter_metadata ? double(metadata.filter_metadata['fission'].held_ms) : 0.0))%"
                       - tag: listener
                         value: internal
                     log_name: requests
@@ -2344,7 +2366,7 @@
                           - name: of
                             value_format: "%RESPONSE_CODE%_%FILTER_STATE(fission.series:PLAIN)%"
                           - name: reason
-                            value_format: "_%CEL(!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : !(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') != '' ? (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') : (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') != '' ? (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') != '' ? (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') : '')%"
+                            value_format: "_%CEL(!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : !(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') != '' ? (has(xds.route_name) && xds.route_name.contains('/') ? (response.code == 503 && response.code_details.startsWith('direct_response') ? 'invalid' : response.code == 400 && response.code_details.startsWith('direct_response') ? 'lookalike' : response.code == 403 && response.code_details.startsWith('direct_response') && !('access-control-request-method' in request.headers) ? 'require-tls' : response.code_details.startsWith('rbac_access_denied_matched_policy[allow-from]') ? 'allow-from' : (response.code_details.startsWith('jwt_authn_access_denied') || response.code_details.startsWith('rbac_access_denied_matched_policy[auth]')) ? 'auth' : response.code_details.startsWith('rbac_access_denied_matched_policy[require-claims]') ? 'require-claims' : response.code_details.startsWith('rbac_access_denied_matched_policy[api-keys]') ? 'api-keys' : (response.code_details.startsWith('rbac_access_denied_matched_policy[webhook]') || response.code_details.startsWith('webhook_refused')) ? 'webhook' : response.code_details.startsWith('local_rate_limited') ? 'rate-limit' : response.code == 413 && (response.code_details.startsWith('direct_response') || response.code_details.startsWith('request_payload_too_large') || response.code_details.startsWith('body_size_limit')) ? 'max-body' : '') : '') : ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake' ? 'control_plane_unavailable' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') != '' ? ((response.code_details.startsWith('upstream_max_stream_duration_reached') || response.code_details.startsWith('response_timeout')) ? 'function_timeout' : (response.code_details.startsWith('stream_idle_timeout') || response.code_details.startsWith('upstream_per_try_idle_timeout')) && has(xds.route_metadata) && 'fission.respond' in xds.route_metadata.filter_metadata ? 'stream_idle' : (response.code_details.startsWith('max_duration_timeout')) ? 'stream_max_duration' : (response.code_details.startsWith('websocket_handshake_unsuccessful')) && (response.code < 300 || 'x-fission-component' in response.headers) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started{connection_termination') || response.code_details.startsWith('upstream_reset_before_response_started{remote_reset') || response.code_details.startsWith('upstream_reset_before_response_started{protocol_error') || response.code_details.startsWith('upstream_reset_before_response_started{local_reset')) ? 'function_error' : (response.code_details.startsWith('upstream_reset_before_response_started')) && response.code_details.contains('refused') ? 'connection_refused' : (response.code_details.startsWith('upstream_reset_before_response_started')) ? 'dial_error' : (response.code_details.startsWith('request_payload_exceeded_retry_buffer_limit')) ? 'function_error' : (response.code_details.startsWith('no_healthy_upstream')) && xds.cluster_name == 'handshake' ? 'control_plane_unavailable' : (response.code_details.startsWith('no_healthy_upstream') || response.code_details.startsWith('cluster_not_found')) ? 'executor_unavailable' : (response.code_details.startsWith('ext_proc_error')) ? 'control_plane_unavailable' : response.code_details.contains('overload') ? 'overload' : '') : (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') != '' ? (!(has(upstream.address) && !upstream.address.startsWith('envoy:')) && 'fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].reason : '') : (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') != '' ? (response.code_details.startsWith('upstream_reset_after_response_started') ? 'broken_off' : '') : (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') != '' ? (response.code == 401 && !has(upstream.address) ? 'unauthorized' : '') : (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') != '' ? (response.code == 404 && response.code_details == 'direct_response' ? 'no_route' : '') : (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') != '' ? (response.code == 405 && response.code_details == 'direct_response' ? 'method_not_allowed' : '') : '')%"
                           - name: on
                             value_format: "%ROUTE_NAME%"
                       value_fixed: "1"
@@ -2583,6 +2605,7 @@
                 - all as before
                 - all as before
                 - all as before
+                - all as before
             request_headers_timeout: 60s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 300s
@@ -2696,11 +2719,22 @@
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
                 disabled: true
+              - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
+              - name: fission.reenter
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                  source_codes: {}
+                  default_source_code:
+                    inline_string: Lua with { root = "public" }
+                  clear_route_cache: false
+                disabled: true
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
                 disabled: true
-              - fission.admit as before
               - name: fission.route-script
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -2893,8 +2927,7 @@
                         value: "%CEL(source.address.startsWith('[::]') ? '' : re.extract(source.address, r'^\\[?(.*?)\\]?:\\d+$', r'\\1'))%"
                       - all as before
                       - all as before
-                      - tag: heldMs
-                        value: "%TYPED_CEL('fission.log' in metadata.filter_metadata ? metadata.filter_metadata['fission.log'].held_ms : 0.0)%"
+                      - all as before
                       - tag: listener
                         value: public
                     log_name: requests
@@ -3322,6 +3355,7 @@
                 - all as before
                 - all as before
                 - all as before
+                - all as before
                 - headers_to_add: all as before
                   filter:
                     status_code_filter:
@@ -3441,6 +3475,7 @@
   request_headers_to_remove:
     - x-fission-envoy-scope
     - x-fission-envoy-pool
+    - x-fission-envoy-grant
     - x-fission-envoy-ranking
     - x-fission-envoy-series
     - x-fission-envoy-timers
@@ -3507,6 +3542,18 @@
               config:
                 "@type": ""
             fission.enter-shard:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -3653,7 +3700,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 9dc6b3f65e092e15
+                version: 8a8cb7c0c4bb3488
           direct_response:
             status: 404
             body:
@@ -3670,7 +3717,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 9dc6b3f65e092e15
+                version: 8a8cb7c0c4bb3488
           direct_response:
             status: 404
             body:
@@ -3680,7 +3727,7 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t248114744\t3\tdefault.hello.fdfaeb36 1  \t\t\t"
+              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t248114744\t3\tdefault.hello.fdfaeb36 1 \t\t\t"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -3698,6 +3745,22 @@
         - name: "gate: not plain"
           typed_per_filter_config:
             fission.prepare:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -3929,7 +3992,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.fdfaeb36 1  "
+                        value: "default.hello.fdfaeb36 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

@@ -46,7 +46,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.fdfaeb36 1  "
+                        value: "default.hello.fdfaeb36 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

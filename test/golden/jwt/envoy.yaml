@@ -67,11 +67,15 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
               - fission.whole-body as before
+              - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
+              - fission.reenter as before
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
                 disabled: true
-              - fission.admit as before
               - fission.route-script as before
               - fission.dispatch as before
               - name: fission.login
@@ -287,6 +291,22 @@
         - name: "gate: not plain"
           typed_per_filter_config:
             fission.prepare:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

@@ -18,7 +18,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 35a341f4a8e442f4
+                version: ac5c16b0a4e7dbdd
           direct_response:
             status: 404
             body:
@@ -35,7 +35,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 35a341f4a8e442f4
+                version: ac5c16b0a4e7dbdd
           direct_response:
             status: 404
             body:
@@ -45,7 +45,7 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t157071797\t3\tdefault.hello.96a92a80 1  \t\t\t"
+              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t157071797\t3\tdefault.hello.96a92a80 1 \t\t\t"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -131,6 +131,22 @@
               config:
                 "@type": ""
             fission.body-limit:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -267,7 +283,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.96a92a80 1  "
+                        value: "default.hello.96a92a80 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:
@@ -294,17 +310,7 @@
               xds_matcher:
                 matcher_list:
                   matchers:
-                    - predicate:
-                        single_predicate:
-                          input:
-                            name: upgrade
-                            typed_config:
-                              "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                              header_name: upgrade
-                          value_match:
-                            safe_regex:
-                              google_re2: {}
-                              regex: .*
+                    - predicate: all as before
                       on_match:
                         action:
                           name: skip

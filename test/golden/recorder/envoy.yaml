@@ -39,11 +39,15 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
               - fission.whole-body as before
+              - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
+              - fission.reenter as before
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
                 disabled: true
-              - fission.admit as before
               - fission.route-script as before
               - fission.dispatch as before
               - fission.brotli as before
@@ -153,7 +157,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 2709450176fa3974
+                version: 4a09751f9b3b3005
           direct_response:
             status: 404
             body:
@@ -170,7 +174,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 2709450176fa3974
+                version: 4a09751f9b3b3005
           direct_response:
             status: 404
             body:
@@ -180,7 +184,7 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t248114744\t3\tdefault.hello.fdfaeb36 1  \t\t1\t"
+              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t248114744\t3\tdefault.hello.fdfaeb36 1 \t\t1\t"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -198,6 +202,22 @@
         - name: "gate: not plain"
           typed_per_filter_config:
             fission.prepare:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -263,7 +283,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.fdfaeb36 1  "
+                        value: "default.hello.fdfaeb36 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

@@ -109,6 +109,9 @@
               - fission.headers as before
               - fission.function-list as before
               - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
               - fission.dispatch as before
               - fission.respond as before
               - envoy.filters.http.router as before
@@ -257,6 +260,7 @@
                 - all as before
                 - all as before
                 - all as before
+                - all as before
             request_headers_timeout: 60s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 300s
@@ -353,6 +357,18 @@
               config:
                 "@type": ""
             fission.enter-shard:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

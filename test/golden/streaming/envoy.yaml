@@ -88,7 +88,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: e6ae6c3a4d6d7158
+                version: 9fbf1590674c4c8f
           direct_response:
             status: 404
             body:
@@ -105,7 +105,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: e6ae6c3a4d6d7158
+                version: 9fbf1590674c4c8f
           direct_response:
             status: 404
             body:
@@ -115,7 +115,7 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t38298998\t3\tdefault.hello.e6c03a81 1  \t30000/600000\t\t"
+              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t38298998\t3\tdefault.hello.e6c03a81 1 \t30000/600000\t\t"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -137,6 +137,22 @@
               config:
                 "@type": ""
             fission.whole-body:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -198,7 +214,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.e6c03a81 1  "
+                        value: "default.hello.e6c03a81 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:
@@ -248,6 +264,10 @@
                         typed_config:
                           "@type": type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
                           max_request_bytes: 1048576
+            fission.reenter:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
           match:
             headers:
               - name: :method

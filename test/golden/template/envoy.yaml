@@ -11,6 +11,22 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.choice:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.handshake-report:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.reenter:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.capture:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -77,7 +93,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.fdfaeb36 1  "
+                        value: "default.hello.fdfaeb36 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:
@@ -159,7 +175,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.hello.fdfaeb36 1  "
+                        value: "default.hello.fdfaeb36 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

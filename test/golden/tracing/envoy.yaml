@@ -26,6 +26,7 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.hook as before
+              - fission.handshake-report as before
               - fission.distrust as before
               - name: envoy.filters.http.router
                 typed_config:
@@ -66,7 +67,6 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
-              allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
             generate_request_id: false
@@ -107,7 +107,6 @@
               max_concurrent_streams: 128
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
-              allow_connect: true
               override_stream_error_on_invalid_http_message: true
             drain_timeout: 2.500s
             generate_request_id: false
@@ -125,51 +124,6 @@
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
   per_connection_buffer_limit_bytes: 1048576
-  drain_type: MODIFY_ONLY
-  internal_listener: {}
-  bypass_overload_manager: true
-- "@type": type.googleapis.com/envoy.config.listener.v3.Listener
-  name: holding.sockets
-  filter_chains:
-    - filters:
-        - name: envoy.filters.network.http_connection_manager
-          typed_config:
-            "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
-            http_filters:
-              - fission.hook as before
-              - fission.hook as before
-              - fission.distrust as before
-              - envoy.filters.http.router as before
-            access_log: all as before
-            early_header_mutation_extensions: all as before
-            upgrade_configs:
-              - upgrade_type: websocket
-            codec_type: AUTO
-            stat_prefix: holding
-            route_config: all as before
-            http_protocol_options: all as before
-            http2_protocol_options:
-              max_concurrent_streams: 128
-              initial_stream_window_size: 65535
-              initial_connection_window_size: 8388480
-              allow_connect: true
-              override_stream_error_on_invalid_http_message: true
-            drain_timeout: 2.500s
-            generate_request_id: false
-            forward_client_cert_details: ALWAYS_FORWARD_ONLY
-            stream_idle_timeout: 0s
-            delayed_close_timeout: 0s
-            max_request_headers_kb: 2048
-            normalize_path: false
-            server_header_transformation: PASS_THROUGH
-            common_http_protocol_options:
-              idle_timeout: 0s
-              max_headers_count: 4000
-            local_reply_config: all as before
-            request_headers_timeout: 0s
-            path_with_escaped_slashes_action: KEEP_UNCHANGED
-            stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 32768
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -194,6 +148,9 @@
               - fission.headers as before
               - fission.function-list as before
               - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
               - fission.dispatch as before
               - fission.respond as before
               - name: fission.span-notes
@@ -442,11 +399,15 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
               - fission.whole-body as before
+              - fission.admit as before
+              - fission.choice as before
+              - fission.handshake-hook as before
+              - fission.handshake-report as before
+              - fission.reenter as before
               - name: fission.capture
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
                 disabled: true
-              - fission.admit as before
               - fission.route-script as before
               - fission.dispatch as before
               - fission.brotli as before

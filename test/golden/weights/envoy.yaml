@@ -12,7 +12,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 7a38d4de34282064
+                version: 5293eef2fa191551
           direct_response:
             status: 404
             body:
@@ -29,7 +29,7 @@
           metadata:
             filter_metadata:
               fission.function-list:
-                version: 7a38d4de34282064
+                version: 5293eef2fa191551
           direct_response:
             status: 404
             body:
@@ -39,8 +39,8 @@
         filter_metadata:
           fission.function-list:
             functions:
-              /fission-function/canary/: "default\tcanary\tbe58bbb8-87bf-9479-fcaa-2b0f7338393f\t248114744\t3\tdefault.canary.5822922e 1  \t\t\t"
-              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t248114744\t3\tdefault.hello.fdfaeb36 1  \t\t\t"
+              /fission-function/canary/: "default\tcanary\tbe58bbb8-87bf-9479-fcaa-2b0f7338393f\t248114744\t3\tdefault.canary.5822922e 1 \t\t\t"
+              /fission-function/hello/: "default\thello\t2b3cbee3-af20-d0c4-a7c6-c26499ff4f44\t248114744\t3\tdefault.hello.fdfaeb36 1 \t\t\t"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
@@ -96,7 +96,7 @@
                   - append:
                       header:
                         key: x-fission-envoy-pool
-                        value: "default.canary.5822922e 1  "
+                        value: "default.canary.5822922e 1 "
                       append_action: OVERWRITE_IF_EXISTS_OR_ADD
                   - append:
                       header:

@@ -1,0 +1,59 @@
+/** A WebSocket's handshake does not wait where other requests do, but it is refused, logged and counted as they are. */
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { test } from 'node:test';
+import { WebSocket } from 'ws';
+import { fn, served } from '../support/manifests.js';
+import { scrapeUntil } from '../support/metrics.js';
+import { startRouter } from '../support/router.js';
+import { until } from '../support/until.js';
+import { HANDSHAKE } from '../support/wire.js';
+
+async function start(t, options) {
+  const router = await startRouter({ objects: served('chat', { requestsPerPod: 100 }), ...options });
+  t.after(() => router.stop());
+  return Object.assign(router, { shake: () => router.get('/chat', { headers: HANDSHAKE }) });
+}
+
+async function open(t, router) {
+  const socket = new WebSocket(`ws://127.0.0.1:${router.port}/chat`);
+  t.after(() => socket.terminate());
+  await once(socket, 'open');
+  return socket;
+}
+
+test("the activator's refusal of a handshake is Fission's error, and is counted", async (t) => {
+  const router = await start(t, { env: { FISSION_ENVOY_QUEUE_TIMEOUT: '200ms' } });
+  router.executor.overrides.set('chat', () => ({ status: 429, body: 'limit reached\n' }));
+  const { status, json, headers } = await router.shake();
+  assert.deepEqual([status, json.component, json.reason], [429, 'executor', 'capacity_exceeded']);
+  assert.match(json.traceId, /^[0-9a-f]{32}$/);
+  assert.deepEqual(
+    Object.keys(headers).filter((name) => name.startsWith('x-fission-envoy-')),
+    [],
+  );
+  await scrapeUntil(router, 'fission_invocation_failures_total', { reason: 'capacity_exceeded' }, 1);
+});
+
+test('a handshake whose function is deleted while it waits gets 404', async (t) => {
+  const router = await start(t);
+  router.executor.pause('chat');
+  const reply = router.shake();
+  await until(() => router.executor.callsFor('chat').length > 0);
+  router.write('objects.yaml', [fn('other')]);
+  assert.equal((await reply).status, 404);
+});
+
+test('the access log says how long a handshake was held', async (t) => {
+  const router = await start(t, { env: { DISPLAY_ACCESS_LOG: 'true' } });
+  router.executor.delay('chat', 300);
+  (await open(t, router)).close();
+  const line = await until(() => router.process.stdout.split('\n').find((text) => text.includes('/chat')));
+  assert.ok(JSON.parse(line).held_ms >= 300, line);
+});
+
+test('an open WebSocket keeps nothing in the holding listener', async (t) => {
+  const router = await start(t);
+  await open(t, router);
+  assert.equal(await router.hooked(), 0);
+});
