@@ -78,4 +78,9 @@ function headroom.to_open(own)
   return in_use < free + settings.reserve_bytes or own < few(free, 0) + math.max(free, 0) / BYTES_FREE_TO_OPEN
 end
 
+-- An early answer may wait for its upload only while such waits cannot bring memory to the level of shedding.
+function headroom.to_linger()
+  return free_bytes() > settings.reserve_bytes
+end
+
 return headroom

@@ -39,6 +39,8 @@ export const HEADERS = {
   failedHosts: `${PRIVATE_PREFIX}failed-hosts`,
   /** In the holding listener, for a function that streams: its idle timeout, for the error to name. */
   idleTimeout: `${PRIVATE_PREFIX}idle-timeout`,
+  /** On a script's own call to the holding listener, which is only to take some time. */
+  pause: `${PRIVATE_PREFIX}pause`,
   /** On a local reply: the reason for an error, and its message as a JSON string. */
   error: `${PRIVATE_PREFIX}error`,
   message: `${PRIVATE_PREFIX}message`,

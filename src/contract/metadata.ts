@@ -13,6 +13,8 @@ export const METADATA = {
   series: 'fission.series',
   /** The cluster that admission has chosen for a WebSocket's handshake. */
   choice: 'fission.choice',
+  /** Set once all of an upload has come. */
+  upload: 'fission.upload',
   /** Set for a call whose signature is right. */
   signature: 'fission.signature',
   /** The same, for a webhook. */

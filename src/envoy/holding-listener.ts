@@ -16,6 +16,7 @@ import {
   namedError,
   NO_CONTROL_PLANE,
 } from './features/errors.js';
+import { PAUSE_ROUTE, pauseFilter } from './features/lingering.js';
 import { SHED_WHILE_WAITING } from './features/shedding.js';
 import { tracingUpstreamFilters } from './features/tracing.js';
 import { handshakeReport, hookFilter, LONGEST_HOLD_MS } from './hook.js';
@@ -69,6 +70,10 @@ function failureRoute(failure: AttemptFailure, reason: ErrorReason, message: str
 function holdingResource(name: string, settings: DataPlaneSettings): Resource {
   const isForUploads = name === LINGERING_LISTENER;
   const routes: Route[] = [
+    {
+      ...PAUSE_ROUTE,
+      typed_per_filter_config: { ...PAUSE_ROUTE.typed_per_filter_config, [FILTERS.hook]: SKIP_HOOK },
+    },
     // The outer listener has given up on the request, which may have been in this one before. It must not run again.
     {
       ...failureRoute(
@@ -122,6 +127,7 @@ function holdingResource(name: string, settings: DataPlaneSettings): Resource {
       access_log: [malformedReplyLog(), holdingFailures()],
       local_reply_config: localReplies(settings.memory, [SHED_WHILE_WAITING, ...holdingErrors(settings)]),
       http_filters: [
+        pauseFilter(),
         { ...hookFilter('hook'), name: FILTERS.hook },
         handshakeReport(FILTERS.handshakeReport),
         distrustFilter(),

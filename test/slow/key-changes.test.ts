@@ -137,8 +137,12 @@ async function trickle(t, router, count, framing) {
   for (const socket of times(count, () => net.connect(router.port, '127.0.0.1'))) {
     const timer = setInterval(() => socket.write('1\r\nx\r\n'), 100);
     t.after(() => socket.destroy());
-    socket.on('error', () => {}).on('close', () => clearInterval(timer));
-    socket.on('data', (bytes) => answers.push(String(bytes)));
+    let answer = '';
+    socket.on('error', () => {}).on('data', (bytes) => (answer += bytes));
+    socket.on('close', () => {
+      clearInterval(timer);
+      if (answer) answers.push(answer);
+    });
     const signature = `X-Hub-Signature-256: sha256=${'0'.repeat(64)}`;
     socket.write(`POST /hook HTTP/1.1\r\nHost: a\r\n${signature}\r\n${framing}\r\n\r\n`);
   }
@@ -156,7 +160,7 @@ test("slow bodies get 408, and keep out neither another trigger's bodies nor the
   assert.deepEqual(await Promise.all(statuses), [200, 200, 200]);
   assert.ok(answers.length < 11, 'none of these has waited behind the slow ones');
   assert.equal(await post('/hook', 1, { 'transfer-encoding': 'chunked' }), 200);
-  assert.match(answers[0], /^HTTP\/1.1 408.*stalled while others were waiting/s);
+  assert.match(await until(() => answers[0]), /^HTTP\/1.1 408.*stalled while others were waiting/s);
 });
 
 test('a body that never gets its turn is told to come back', async (t) => {

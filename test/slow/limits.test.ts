@@ -52,6 +52,8 @@ test('headers just under the limit pass, cold and warm, and too many are refused
 
 describe('with a stall timeout of a second', { concurrency: true }, () => {
   const STALL_MS = 1000;
+  /** The URLs of the replies whose connection to the pod has closed. */
+  const closedFor = new Set();
   let router;
   before(async () => {
     router = await startRouter({
@@ -63,9 +65,10 @@ describe('with a stall timeout of a second', { concurrency: true }, () => {
         guarded('counted', { 'max-body': '128Mi' }, { functionref: { type: 'name', name: 'brief' } }),
       ],
     });
-    answerWith(router, 'replies', ({ url }, response) =>
-      response.end(Buffer.alloc(Number(url.split('=')[1]))),
-    );
+    answerWith(router, 'replies', ({ url, socket }, response) => {
+      socket.on('close', () => closedFor.add(url));
+      response.end(Buffer.alloc(Number(url.split('=')[1])));
+    });
   });
   after(() => router.stop());
 
@@ -84,7 +87,7 @@ describe('with a stall timeout of a second', { concurrency: true }, () => {
     const socket = net.connect(router.port, '127.0.0.1').pause();
     t.after(() => socket.destroy());
     socket.write(get('/replies?bytes=20000000'));
-    await until(async () => (await router.stat('^http\\.public\\.downstream_cx_destroy_active_rq$')) > 0);
+    await until(() => closedFor.has('/?bytes=20000000'));
     let bytes = 0;
     await new Promise((resolve) =>
       socket

@@ -10,11 +10,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import express from 'express';
-import { send, tally, times } from '../support/client.js';
-import { freePort, Program } from '../support/program.js';
+import { tally, times } from '../support/client.js';
+import { freePort } from '../support/program.js';
+import { startNginx, startServer } from '../support/real-servers.js';
 import { startRouter } from '../support/router.js';
 import { scratchFolder } from '../support/scratch.js';
-import { until } from '../support/until.js';
 import { exchange, FAILED_WRITE, head, HELD_AND_WARM, heldAndWarm, post, reasonIn } from '../support/wire.js';
 
 const router = await startRouter({
@@ -33,17 +33,6 @@ async function deploy(name, port) {
   assert.equal((await router.get(`/${name}`)).status, 200);
 }
 
-async function startServer(t, command, args, port) {
-  const server = new Program(command, args, { PYTHONDONTWRITEBYTECODE: '1' });
-  t.after(() => server.stop(command === 'gunicorn' ? 'SIGINT' : 'SIGTERM'));
-  await Promise.race([
-    server.exited,
-    until(async () => !server.alive || (await send(port, '/')).status === 200),
-  ]);
-  assert.ok(server.alive, server.stderr);
-  return port;
-}
-
 async function startGunicorn(t, workerClass) {
   const port = await freePort();
   const folder = fileURLToPath(new URL('fixtures', import.meta.url));
@@ -51,21 +40,10 @@ async function startGunicorn(t, workerClass) {
   return startServer(t, 'gunicorn', args, port);
 }
 
-async function startNginx(t, page) {
-  const [folder, port] = [scratchFolder(t), await freePort()];
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
-    (kind) => `${kind}_temp_path .;`,
-  );
+function startFileServer(t, page) {
+  const folder = scratchFolder(t);
   fs.writeFileSync(path.join(folder, 'page'), page);
-  fs.writeFileSync(
-    path.join(folder, 'nginx.conf'),
-    `daemon off; master_process off; pid pid; events {}
-    http {
-      access_log off; gzip on; gzip_types *; ${temporary.join(' ')}
-      server { listen 127.0.0.1:${port}; root .; try_files /page =404; }
-    }`,
-  );
-  return startServer(t, 'nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], port);
+  return startNginx(t, `gzip on; gzip_types *; root ${folder}; try_files /page =404;`);
 }
 
 /** Delays what the router sends, as a network does, so that a request can be under way when the server closes. */
@@ -129,7 +107,7 @@ for (const state of HELD_AND_WARM) {
 
     test('to nginx', async (t) => {
       const name = `nginx-${state}`;
-      await deploy(name, await startNginx(t, UPLOAD));
+      await deploy(name, await startFileServer(t, UPLOAD));
 
       await t.test('gets a file plain, gzipped or in part, as it asks', async () => {
         const get = async (headers) => (await router.get(`/${name}`, { headers })).bytes;

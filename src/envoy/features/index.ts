@@ -18,6 +18,7 @@ import type { Feature } from './feature.js';
 import { functionHeaders } from './function-headers.js';
 import { guard } from './guard.js';
 import { handshakes } from './handshakes.js';
+import { lingering } from './lingering.js';
 import { login } from './login.js';
 import { newTraces } from './new-traces.js';
 import { operatorFilters } from './operator-filters.js';
@@ -37,6 +38,7 @@ import { versions } from './versions.js';
 /** In the order in which a request meets their filters. A response meets them the other way round. */
 export const FEATURES: readonly Feature[] = [
   // Before the trigger is known.
+  lingering,
   clientHeaders,
   guard,
   signatures,

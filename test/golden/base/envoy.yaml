@@ -105,6 +105,14 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - name: fission.pause
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault
+                  delay:
+                    fixed_delay: 0.250s
+                    percentage:
+                      numerator: 100
+                disabled: true
               - name: fission.hook
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
@@ -386,6 +394,21 @@
                   domains:
                     - "*"
                   routes:
+                    - typed_per_filter_config:
+                        fission.pause:
+                          "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+                          config:
+                            "@type": ""
+                        fission.hook:
+                          "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+                          disabled: true
+                      match:
+                        headers:
+                          - name: x-fission-envoy-pause
+                            present_match: true
+                        prefix: ""
+                      direct_response:
+                        status: 204
                     - typed_per_filter_config:
                         fission.hook:
                           "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
@@ -1540,6 +1563,52 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - name: fission.linger
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.linger
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate:
+                            single_predicate:
+                              input:
+                                name: content-length
+                                typed_config:
+                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: content-length
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: \d{5,}
+                          on_match:
+                            action:
+                              name: run
+                              typed_config:
+                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                typed_config:
+                                  name: fission.linger
+                                  typed_config:
+                                    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                                    source_codes: {}
+                                    default_source_code:
+                                      inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258 }
+                                    clear_route_cache: false
+                        - predicate:
+                            single_predicate:
+                              input:
+                                name: x-fission-envoy-chunked
+                                typed_config:
+                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                  header_name: x-fission-envoy-chunked
+                              value_match:
+                                safe_regex:
+                                  google_re2: {}
+                                  regex: .*
+                          on_match: all as before
               - name: fission.prepare
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -2642,6 +2711,7 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - fission.linger as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:

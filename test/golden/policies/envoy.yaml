@@ -316,17 +316,7 @@
                           name: skip
                           typed_config:
                             "@type": type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
-                    - predicate:
-                        single_predicate:
-                          input:
-                            name: x-fission-envoy-chunked
-                            typed_config:
-                              "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                              header_name: x-fission-envoy-chunked
-                          value_match:
-                            safe_regex:
-                              google_re2: {}
-                              regex: .*
+                    - predicate: all as before
                       on_match:
                         action:
                           name: run

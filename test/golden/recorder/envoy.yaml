@@ -6,6 +6,7 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - fission.linger as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:

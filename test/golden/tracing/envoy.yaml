@@ -25,6 +25,7 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - fission.pause as before
               - fission.hook as before
               - fission.handshake-report as before
               - fission.distrust as before
@@ -135,6 +136,7 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - fission.linger as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
@@ -366,6 +368,7 @@
           typed_config:
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
+              - fission.linger as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
