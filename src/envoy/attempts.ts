@@ -26,12 +26,16 @@ export const RETRY_UNREAD: RetryPolicy = {
   retry_on: 'refused-stream,reset-before-request',
 };
 
-/** Envoy's timer can fire a moment before the request's duration, in whole milliseconds, has reached the timeout. */
-const CLOCK_SLACK_MS = 5;
+/**
+ * Envoy's timers count from the start of its loop's turn. In a burst a turn is long, so a timer can fire well before the
+ * request's duration has reached the timeout. A failure this close to the timeout is taken for it.
+ */
+const slackMs = (timeoutMs: number): number => Math.min(timeoutMs / 5, 1000);
 
 /** The metadata by which a retry learns which pod's cluster has failed, and its timeout. A timeout of 0 means none. */
 export function attemptMetadata(cluster: string, timeoutSeconds: number, protocol = 'http1'): Metadata {
-  const timeout = timeoutSeconds > 0 ? timeoutSeconds * 1000 - CLOCK_SLACK_MS : Number.MAX_SAFE_INTEGER;
+  const timeoutMs = timeoutSeconds * 1000;
+  const timeout = timeoutMs > 0 ? Math.floor(timeoutMs - slackMs(timeoutMs)) : Number.MAX_SAFE_INTEGER;
   const fields = textStruct([
     ['cluster', cluster],
     ['timeout_ms', String(timeout)],

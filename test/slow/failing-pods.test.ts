@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import http from 'node:http';
 import { after, describe, test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { tally, times } from '../support/client.js';
 import { served, STRICT } from '../support/manifests.js';
 import { Pod } from '../support/pod.js';
@@ -115,4 +117,27 @@ test('an Envoy that dies with a held request running leaves its pod usable', asy
   await until(() => own.process.logs.some(({ msg }) => msg === 'could not dial a pod'));
   await pod.listen();
   assert.equal((await reply).json.pod, pod.address);
+});
+
+test('calls that come in one burst and time out all get 504, and none is sent again', async (t) => {
+  const own = await startRouter({ objects: served('mute', { requestsPerPod: 1000, functionTimeout: 5 }) });
+  t.after(() => own.stop());
+  const agent = new http.Agent({ keepAlive: true });
+  t.after(() => agent.destroy());
+  const burst = (query) => times(200, () => own.get(`/mute${query}`, { agent }));
+  await Promise.all(burst(''));
+  const [pod] = own.executor.podsOf('mute');
+  const before = pod.requests.length;
+
+  // Envoy runs only in short spells, so each turn of its loop is long.
+  const { pid } = own.process.logs.find(({ msg }) => msg === 'Envoy started');
+  const replies = burst('?hold');
+  while (pod.requests.length < before + 200) {
+    process.kill(pid, 'SIGSTOP');
+    await setTimeout(20);
+    process.kill(pid, 'SIGCONT');
+    await setTimeout(10);
+  }
+  assert.deepEqual(tally((await Promise.all(replies)).map(({ status }) => status)), { 504: 200 });
+  assert.equal(pod.requests.length - before, 200);
 });
