@@ -6,7 +6,7 @@ local record = require("lib.record")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
-local HANDSHAKE, SHED = contract.clusters.handshake, contract.clusters.shed
+local HANDSHAKE, SHED, REPLICA = contract.clusters.handshake, contract.clusters.shed, contract.clusters.replica
 local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
@@ -213,26 +213,28 @@ local function send_on(handle, headers, grant)
   return headroom.to_go_on(grant.running, count_held(handle)) and chosen.attempts or SHED
 end
 
--- The sockets of a function that streams are on its pods' own clusters, and those of any other on their twins.
-local function count_open(handle, pool)
-  local open = 0
+-- The sockets of a function that streams are left out. They are on its pods' own clusters, and count as running calls.
+local function count_sockets(handle, pool)
+  local sockets = 0
   for index = 0, count_backends(handle, pool) - 1 do
-    local name = backend_at(pool, index).name
-    open = open + (requests_on(handle, name) or 0) + (requests_on(handle, name .. SOCKETS) or 0)
+    sockets = sockets + (requests_on(handle, backend_at(pool, index).name .. SOCKETS) or 0)
   end
-  return open
+  return sockets
 end
 
--- A handshake that needs a grant comes here twice, before and after the hook.
+-- A handshake that needs a grant comes here before and after the hook.
 local function admit_socket(handle, headers, pool)
   local is_queued, grant = has_queue(handle, pool), headers:get(contract.headers.grant)
   keep_time(pool, is_queued)
-  if not headroom.to_open(count_open(handle, pool) + (grant and 0 or pool.misses)) then
+  if headers:get(contract.headers.hookRefusal) then
+    return MISS
+  end
+  local own, hook_streams = count_sockets(handle, pool), requests_on(handle, REPLICA)
+  local all = math.max(tonumber(headers:get(contract.headers.otherSockets) or 0), own)
+  if not headroom.to_open(own, all, hook_streams) then
     return SHED
   elseif grant then
     return send_on(handle, headers, grant_named(grant))
-  elseif headers:get(contract.headers.hookRefusal) then
-    return MISS
   end
   -- Unless its function streams, only a WebSocket's handshake counts against the cap, and the activator sees to that.
   local chosen = headers:get(contract.headers.timers) and find_pod(handle, headers, pool, is_queued)
@@ -240,7 +242,7 @@ local function admit_socket(handle, headers, pool)
     return run(pool, chosen) or SHED
   end
   pool.misses = pool.misses + 1
-  return HANDSHAKE
+  return headroom.to_wait(pool.misses - 1, is_queued, hook_streams) and HANDSHAKE or SHED
 end
 
 -- Envoy calls this whenever the route is matched. On the public and internal listeners the request has a pool header,

@@ -1,5 +1,4 @@
--- The steps after admission that a route's own settings cannot take: for async calls, WebSockets and paths with
--- escapes.
+-- The steps after admission that a route's own settings cannot take: for async calls, and for paths with escapes.
 local async = require("lib.async")
 local contract = require("contract")
 local paths = require("lib.paths")
@@ -8,23 +7,18 @@ local record = require("lib.record")
 local HEADERS = contract.headers
 local dispatch = {}
 
-local function amend_series(handle, changes)
+function dispatch.count_without_function(handle)
   local series = handle:headers():get(HEADERS.series)
   if series then
-    series = record.amend(contract.records.series, series, changes)
+    series = record.amend(contract.records.series, series, { functionKey = false, version = false })
     handle:streamInfo():filterState():set(contract.metadata.series, "envoy.string", series)
   end
-end
-
-function dispatch.count_without_function(handle)
-  amend_series(handle, { functionKey = false, version = false })
 end
 
 -- Admission has chosen a cluster, but nothing has been sent. An async call must go to the control plane instead, so
 -- this removes its pool header and has the route matched again. It returns the route's metadata, which holds the rules
 -- from src/envoy/features/dispatch.ts.
 function dispatch.readmit(handle, headers)
-  local is_prepared = headers:get(HEADERS.prepared)
   headers:remove(HEADERS.prepared)
   local is_async = headers:get(HEADERS.pool) and async.is_asked_for(headers) and async.may_divert(handle, headers)
   if is_async then
@@ -32,8 +26,6 @@ function dispatch.readmit(handle, headers)
     dispatch.count_without_function(handle)
     headers:remove(HEADERS.pool)
     handle:clearRouteCache()
-  elseif is_prepared and headers:get("upgrade") then
-    amend_series(handle, { inHttpMetrics = false })
   end
   -- Asking for the metadata has the route matched now, while the path is still the one that it matches.
   local rules = handle:metadata()

@@ -9,7 +9,9 @@ local settings = require("settings")
 local FEW = 16
 -- A request that runs may soon have a reply to buffer. One that waits takes little more once it is in the hook.
 local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
-local BYTES_FREE_TO_OPEN = 1024 * 1024
+-- What a WebSocket takes on top of its usual memory if both its ends stop reading.
+local BYTES_TO_STALL = 76 * 1024
+local BYTES_PER_HOOK_STREAM = 12 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
 -- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
 local RESERVES_TO_WAIT = 1.8
@@ -69,13 +71,12 @@ function headroom.to_go_on(running, held)
   return running == 0 or held < FEW or free_bytes() > -settings.reserve_bytes
 end
 
--- Envoy cannot shed a WebSocket, and one whose ends stop reading takes twice its memory. So sockets open freely only
--- while the memory in use could double without going past the reserve. After that, a function needs much free memory
--- for each of its `own`.
-function headroom.to_open(own)
-  local free = free_bytes()
-  local in_use = settings.shedding_bytes - free
-  return in_use < free + settings.reserve_bytes or own < few(free, 0) + math.max(free, 0) / BYTES_FREE_TO_OPEN
+-- Envoy cannot shed a WebSocket, so one may open only if memory would suffice were `all` of them to stall. The last
+-- part of that memory is for functions that have few of their `own`. What the `hook_streams` take counts as free, since
+-- a socket gives it back once it is open.
+function headroom.to_open(own, all, hook_streams)
+  local free = free_bytes() + hook_streams * BYTES_PER_HOOK_STREAM
+  return all * BYTES_TO_STALL < free + settings.reserve_bytes * (own < FEW and 1 or 0.5)
 end
 
 -- An early answer may wait for its upload only while such waits cannot bring memory to the level of shedding.

@@ -1,25 +1,16 @@
-import { CALLER_HEADERS, HEADERS, STEP_HEADERS, type AttemptFailure } from '../contract/headers.js';
+import { CALLER_HEADERS, HEADERS, type AttemptFailure } from '../contract/headers.js';
 import { METADATA, NODE_ATTRIBUTE } from '../contract/metadata.js';
-import { RECORDS } from '../contract/records.js';
-import { writeRecord } from '../contract/text-record.js';
 import { poolKeyOf } from '../fission/admission.js';
 import { keyOf } from '../fission/objects.js';
-import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/ProcessingResponse.js';
-import { goJson } from '../lib/go-json.js';
-import {
-  headersOf,
-  onLeave,
-  settingHeaders,
-  type ProcessingRequest,
-  type ProcessingStream,
-} from '../xds/processing.js';
+import { headersOf, onLeave, type ProcessingRequest, type ProcessingStream } from '../xds/processing.js';
 import type { Activator } from './activator.js';
-import type { Arrival, FailedAttempt, Grant, Refusal } from './held-request.js';
+import type { Arrival, FailedAttempt } from './held-request.js';
+import { readRefusal, type HookAnswers } from './hook-answers.js';
 
 const MOST_CALLER_HEADER_BYTES = 2048;
 
 /** For each handshake that a pod has yet to answer, by retry id: the function that ends its hook stream. */
-const handshakes = new Map<string, () => void>();
+const handshakes = new Map<string, (isOpen: boolean) => void>();
 
 /**
  * The ext_proc service that Envoy calls on a miss. It sees a request's headers, never its body. The stream
@@ -29,17 +20,18 @@ const handshakes = new Map<string, () => void>();
  */
 export function serveHook(
   stream: ProcessingStream,
+  answers: HookAnswers,
   activator: Activator,
   adopted: Promise<unknown>,
-  refuse = refusing,
 ): void {
   let open = true;
   let leave: (() => void) | undefined;
-  let handshake = '';
-  const close = (): void => {
+  let handshake: { id: string; others: number; end: (isOpen: boolean) => void } | undefined;
+  const close = (isSocketOpen = false): void => {
     if (!open) return;
     open = false;
-    handshakes.delete(handshake);
+    handshakes.delete(handshake?.id ?? '');
+    handshake?.end(isSocketOpen);
     leave?.();
     stream.end();
   };
@@ -48,21 +40,27 @@ export function serveHook(
     const since = performance.now();
     leave = activator.arrive(arrival, {
       grant(grant, retryId) {
-        if (grant.to === 'sockets') handshakes.set((handshake = retryId), close);
-        stream.write(granting(grant, retryId, performance.now() - since));
+        if (grant.to === 'sockets') {
+          handshake = { id: retryId, ...activator.sockets.begin(arrival.envoy) };
+          handshakes.set(retryId, close);
+        }
+        const heldMs = performance.now() - since;
+        stream.write(answers.granting({ grant, retryId, heldMs, otherSockets: handshake?.others }));
       },
-      refuse: (refusal) => stream.write(refuse(refusal, performance.now() - since)),
+      refuse: (refusal) => stream.write(answers.refusing({ ...refusal, heldMs: performance.now() - since })),
     });
   };
-  onLeave(stream, close);
+  onLeave(stream, () => close());
   stream.on('data', (request: ProcessingRequest) => {
     const headers = request.request_headers && headersOf(request.request_headers);
+    const refusal = headers?.get(HEADERS.hookRefusal);
     if (!headers) {
       const notes = request.metadata_context?.filter_metadata[METADATA.hook];
-      handshakes.get(notes?.fields.retry_id?.stringValue ?? '')?.();
+      const status = request.response_headers && headersOf(request.response_headers).get(':status');
+      handshakes.get(notes?.fields.retry_id?.stringValue ?? '')?.(status === '101');
       close();
-    } else if (headers.has(HEADERS.hookRefusal)) {
-      stream.write(refusing(...refusalIn(headers)));
+    } else if (refusal) {
+      stream.write(answers.refusing(readRefusal(refusal)));
     } else if (headers.get(HEADERS.failure) === ('reset' satisfies AttemptFailure)) {
       // The request must not be sent again. Envoy answers it with an error as soon as the stream ends.
       activator.noteFailure(failedAttempt(headers));
@@ -110,54 +108,4 @@ function arrivalOf({ attributes }: ProcessingRequest, headers: Map<string, strin
     retryId: headers.get(HEADERS.retryId),
     failed: headers.has(HEADERS.failure) ? failedAttempt(headers) : undefined,
   };
-}
-
-/** A grant as envoy/admit.lua reads it. */
-export const grantHeader = ({ to, name, cap }: Grant): string =>
-  writeRecord(RECORDS.grant, { name, cap, kind: to });
-
-function granting(grant: Grant, retryId: string, heldMs: number): ProcessingResponse {
-  const { handshakeMs } = grant;
-  const headers: Record<string, string> = { [STEP_HEADERS.grant]: grantHeader(grant) };
-  if (handshakeMs) headers['x-envoy-upstream-rq-timeout-ms'] = String(handshakeMs);
-  const fields = { retry_id: { stringValue: retryId }, held_ms: { stringValue: heldMs.toFixed() } };
-  return {
-    request_headers: { response: { header_mutation: settingHeaders(headers), clear_route_cache: true } },
-    dynamic_metadata: { fields: { [METADATA.hook]: { structValue: { fields } } } },
-  };
-}
-
-function refusing({ reason, message, executorStatus }: Refusal, heldMs: number): ProcessingResponse {
-  const error = executorStatus === undefined ? reason : `${reason} ${executorStatus}`;
-  return {
-    immediate_response: {
-      status: { code: 'InternalServerError' },
-      headers: settingHeaders({
-        [HEADERS.error]: error,
-        [HEADERS.message]: goJson(message),
-        [HEADERS.held]: heldMs.toFixed(),
-      }),
-      body: Buffer.from(message),
-    },
-  };
-}
-
-/**
- * The answer to a handshake that waits outside the holding listener. It sends the handshake there with its refusal, since
- * only that listener makes, counts and traces the activator's errors.
- */
-export function passingRefusal(refusal: Refusal, heldMs: number): ProcessingResponse {
-  const headers = {
-    [HEADERS.hookRefusal]: Buffer.from(JSON.stringify([refusal, heldMs])).toString('base64'),
-  };
-  return {
-    request_headers: { response: { header_mutation: settingHeaders(headers), clear_route_cache: true } },
-  };
-}
-
-function refusalIn(headers: Map<string, string>): [Refusal, number] {
-  return JSON.parse(Buffer.from(headers.get(HEADERS.hookRefusal) ?? '', 'base64').toString()) as [
-    Refusal,
-    number,
-  ];
 }

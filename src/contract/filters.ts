@@ -29,6 +29,7 @@ export const FILTERS = {
   hook: 'fission.hook',
   choice: 'fission.choice',
   handshakeHook: 'fission.handshake-hook',
+  granted: 'fission.granted',
   handshakeReport: 'fission.handshake-report',
   reenter: 'fission.reenter',
   routeScript: 'fission.route-script',

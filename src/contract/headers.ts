@@ -41,6 +41,8 @@ export const HEADERS = {
   idleTimeout: `${PRIVATE_PREFIX}idle-timeout`,
   /** On a script's own call to the holding listener, which is only to take some time. */
   pause: `${PRIVATE_PREFIX}pause`,
+  /** On the answer to an upload: its response code details, which a script cannot ask for. */
+  details: `${PRIVATE_PREFIX}details`,
   /** On a local reply: the reason for an error, and its message as a JSON string. */
   error: `${PRIVATE_PREFIX}error`,
   message: `${PRIVATE_PREFIX}message`,
@@ -62,6 +64,8 @@ export const STEP_HEADERS = {
   pool: `${PRIVATE_PREFIX}pool`,
   /** From the hook: the pool or cluster that a held request may use, and its cap. */
   grant: `${PRIVATE_PREFIX}grant`,
+  /** From the hook, with a WebSocket's grant: how many others this Envoy has. */
+  otherSockets: `${PRIVATE_PREFIX}other-sockets`,
   /** For admission, if the request has a sticky key: the numbers of the pool's clusters, the best first. */
   ranking: `${PRIVATE_PREFIX}ranking`,
   /** From the route: a `series` record. */

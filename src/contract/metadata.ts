@@ -4,6 +4,8 @@ import { FILTERS } from './filters.js';
 export const METADATA = {
   /** From the hook: a request's retry id, and how long it was held. */
   hook: 'fission',
+  /** From the hook: the headers that a script is to give a WebSocket's handshake. */
+  hookHeaders: 'fission.hook-headers',
   accessLog: 'fission.log',
   /** Set while a script waits for a response's body. */
   heldResponse: 'fission.held',
@@ -13,8 +15,12 @@ export const METADATA = {
   series: 'fission.series',
   /** The cluster that admission has chosen for a WebSocket's handshake. */
   choice: 'fission.choice',
+  /** The name of the route on which a handshake began to wait. */
+  waitedOn: 'fission.waited-on',
   /** Set once all of an upload has come. */
   upload: 'fission.upload',
+  /** The response code details of an answer whose end is held back. */
+  lingering: 'fission.lingering',
   /** Set for a call whose signature is right. */
   signature: 'fission.signature',
   /** The same, for a webhook. */

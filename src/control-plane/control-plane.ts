@@ -1,7 +1,8 @@
 import type { Server } from '@grpc/grpc-js';
 import { Activator } from '../activator/activator.js';
 import type { ActivatorSettings } from '../activator/context.js';
-import { passingRefusal, serveHook } from '../activator/hook.js';
+import { IN_HOLDING, OUTSIDE_HOLDING } from '../activator/hook-answers.js';
+import { serveHook } from '../activator/hook.js';
 import { loginProcessors, type LoginSettings } from '../auth/login.js';
 import { signatureProcessors, type SignatureSettings, type UnverifiedLimits } from '../auth/signatures.js';
 import { Webhooks } from '../auth/webhooks.js';
@@ -96,8 +97,8 @@ export class ControlPlane {
       settings.webhooks && new Webhooks(settings.webhooks, settings.dataPlane.clients.stallMs));
     const processors = processorService({
       ...more,
-      hook: (stream) => serveHook(stream, this.activator, adopted),
-      handshake: (stream) => serveHook(stream, this.activator, adopted, passingRefusal),
+      hook: (stream) => serveHook(stream, IN_HOLDING, this.activator, adopted),
+      handshake: (stream) => serveHook(stream, OUTSIDE_HOLDING, this.activator, adopted),
       ...(settings.login && loginProcessors(settings.login, log)),
       ...(settings.signatures && signatureProcessors(settings.signatures, log)),
       ...(webhooks && { webhook: (stream) => webhooks.process(stream) }),

@@ -16,7 +16,7 @@ import {
   namedError,
   NO_CONTROL_PLANE,
 } from './features/errors.js';
-import { PAUSE_ROUTE, pauseFilter } from './features/lingering.js';
+import { lingerFilter, PAUSE_ROUTE, pauseFilter } from './features/lingering.js';
 import { SHED_WHILE_WAITING } from './features/shedding.js';
 import { tracingUpstreamFilters } from './features/tracing.js';
 import { handshakeReport, hookFilter, LONGEST_HOLD_MS } from './hook.js';
@@ -128,6 +128,7 @@ function holdingResource(name: string, settings: DataPlaneSettings): Resource {
       local_reply_config: localReplies(settings.memory, [SHED_WHILE_WAITING, ...holdingErrors(settings)]),
       http_filters: [
         pauseFilter(),
+        lingerFilter(settings.memory, false),
         { ...hookFilter('hook'), name: FILTERS.hook },
         handshakeReport(FILTERS.handshakeReport),
         distrustFilter(),

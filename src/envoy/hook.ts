@@ -32,7 +32,7 @@ export function hookFilter(processor: 'hook' | 'handshake'): TypedExtensionConfi
     // If the control plane dies, a running request must go on. A waiting one has no grant, and so gets 503.
     failure_mode_allow: true,
     request_attributes: [NODE_ATTRIBUTE],
-    metadata_options: { receiving_namespaces: { untyped: [METADATA.hook] } },
+    metadata_options: { receiving_namespaces: { untyped: [METADATA.hook, METADATA.hookHeaders] } },
   });
 }
 

@@ -2,6 +2,7 @@
 import { METADATA } from '../contract/metadata.js';
 import { UNKNOWN_CLIENT } from './client-address.js';
 import { ENVOYS_ERROR } from './features/errors.js';
+import { withKeptDetails } from './kept-details.js';
 import { ON_TRIGGER, REFUSING_POLICY } from './policies/refusals.js';
 
 /** What envoy/respond.lua has noted of a request that has been in the holding listener. */
@@ -35,7 +36,9 @@ const REASONS = [
 const firstReason = REASONS.reduceRight((rest, one) => `(${one}) != '' ? (${one}) : ${rest}`, "''");
 
 /** CEL for why a request had no whole answer from its function. A WebSocket may end in any way. */
-export const REASON = `!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : ${NOTED}) : ${firstReason}`;
+export const REASON = withKeptDetails(
+  `!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : ${NOTED}) : ${firstReason}`,
+);
 
 export const OUTCOME = {
   /** Empty if the client is unknown. */

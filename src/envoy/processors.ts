@@ -50,6 +50,19 @@ export function running(typed_config: TypedExtensionConfig): OnMatch {
   };
 }
 
+/** The same, for several filters in a row. If one of them pauses, Envoy skips those after it. */
+export function runningAll(typed_config: TypedExtensionConfig[]): OnMatch {
+  return {
+    action: extension('run', 'envoy.extensions.filters.http.composite.v3.ExecuteFilterAction', {
+      filter_chain: { typed_config },
+    }),
+  };
+}
+
+export const SKIPPING: OnMatch = {
+  action: extension('skip', 'envoy.extensions.filters.common.matcher.action.v3.SkipFilter', {}),
+};
+
 export function ifHeader(header_name: string, on_match: OnMatch, regex = '.*'): FieldMatcher {
   const input = extension(header_name, 'envoy.type.matcher.v3.HttpRequestHeaderMatchInput', { header_name });
   const value_match = { safe_regex: { google_re2: {}, regex } };
@@ -107,20 +120,19 @@ export function bufferFilter(bytes: number): TypedExtensionConfig {
   });
 }
 
-/** Saves the value of a format string in the request's filter state. */
+/** Saves the values of format strings in the request's filter state, by key. */
 export function stateFilter(
   name: string,
-  object_key: string,
-  format: string,
+  formats: Record<string, string>,
   clear_route_cache = false,
 ): TypedExtensionConfig {
-  const state = {
+  const on_request_headers = Object.entries(formats).map(([object_key, inline_string]) => ({
     object_key,
     factory_key: 'envoy.string',
-    format_string: { text_format_source: { inline_string: format } },
-  };
+    format_string: { text_format_source: { inline_string } },
+  }));
   return extension(name, 'envoy.extensions.filters.http.set_filter_state.v3.Config', {
-    on_request_headers: [state],
+    on_request_headers,
     clear_route_cache,
   });
 }

@@ -62,6 +62,9 @@ export function countedAs(route: string, target?: FissionFunction): Amendment {
   return { headers: { [STEP_HEADERS.series]: series } };
 }
 
+/** A format string for the request's series without `inHttpMetrics`, which is the record's first field. */
+export const OUTSIDE_HTTP_METRICS = String.raw`%CEL(re.extract(request.headers['${STEP_HEADERS.series}'], '[${RECORDS.series.separator}].*', r'\0'))%`;
+
 export type Series = RecordOf<typeof RECORDS.series>;
 
 export const parseSeries = (label: string): Series => readRecord(RECORDS.series, label);

@@ -8,7 +8,7 @@ import { annotated, fn, trigger } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
-const NAMES = ['unary', 'chat', 'capped', 'limited', 'broken', 'slow'];
+const NAMES = ['unary', 'chat', 'capped', 'limited', 'broken', 'slow', 'hasty'];
 const codec = {
   requestSerialize: Buffer.from,
   requestDeserialize: String,
@@ -39,7 +39,13 @@ async function startPod(name) {
       if (request === 'fail') reply({ code: grpc.status.NOT_FOUND, details: 'no 100% match' });
       else reply(null, request, trailer('unary'));
     },
-    chat: (call) => call.on('data', (text) => call.write(text)).on('end', () => call.end(trailer('stream'))),
+    chat(call) {
+      call.on('end', () => call.end(trailer('stream')));
+      call.on('data', (text) => {
+        call.write(name === 'hasty' ? text.repeat(100_000) : text);
+        if (name === 'hasty') call.end();
+      });
+    },
   });
   pods.push(pod);
   return `127.0.0.1:${await promisify(pod.server.bindAsync).call(pod.server, '127.0.0.1:0', grpc.ServerCredentials.createInsecure())}`;
@@ -108,6 +114,18 @@ test('a stream goes both ways message by message, cold and warm', async () => {
     assert.deepEqual([status.code, status.metadata.get('x-last')], [0, ['stream']]);
   }
   await until(async () => (await router.hooked()) === 0 && router.executor.slotsTaken('chat') === 0);
+});
+
+test('a stream that the function ends first keeps its last message and its status, cold and warm', async () => {
+  const client = clientOf('hasty');
+  for (let round = 0; round < 4; round++) {
+    const call = client.chat();
+    call.write('word');
+    assert.deepEqual(
+      (await call.toArray()).map(({ length }) => length),
+      [400_000],
+    );
+  }
 });
 
 test("one connection's calls keep within requestsPerPod", async () => {

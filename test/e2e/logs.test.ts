@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import net from 'node:net';
 import { after, before, describe, it } from 'node:test';
 import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
@@ -7,6 +9,7 @@ import { SECRET } from '../support/executor.js';
 import { fn, guarded, served, trigger } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
+import { head } from '../support/wire.js';
 
 const ODD_PATH = '/odd "a\\b" %REQ(x)% %41 é';
 const TRACE = '4bf92f3577b34da6a3ce929d0e0e4736';
@@ -161,6 +164,20 @@ describe('logs', { concurrency: true }, () => {
         ['', 'unauthorized', '127.0.0.1', ''],
       ],
     );
+  });
+
+  it('logs and counts the refusal of an upload whose caller leaves once it has the status', async () => {
+    const refusals = () => router.stat('^fission\\.refused\\.by\\.max-body');
+    const before = await refusals();
+    const socket = net.connect(router.port, '127.0.0.1');
+    socket.write(
+      head('POST /small HTTP/1.1', 'Host: a', 'Content-Length: 100000', 'X-Fission-Request-Id: hasty'),
+    );
+    await once(socket, 'data');
+    socket.destroy();
+    const record = await recordOf('hasty');
+    assert.deepEqual([record['http.status_code'], record.reason], [413, 'max-body']);
+    await until(async () => (await refusals()) === before + 1);
   });
 
   it('dumps what it waits on at SIGUSR2, and goes on', async () => {

@@ -52,7 +52,7 @@
     filter_metadata:
       fission:
         cluster: pool.0
-        timeout_ms: "59995"
+        timeout_ms: "59000"
         protocol: http1
   alt_stat_name: function.default/hello
   cluster_type:
@@ -103,7 +103,7 @@
     filter_metadata:
       fission:
         cluster: service.0
-        timeout_ms: "59995"
+        timeout_ms: "59000"
         protocol: http1
   alt_stat_name: function.default/hello
   cluster_type:

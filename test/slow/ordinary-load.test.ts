@@ -12,6 +12,7 @@ import { startH2cPod } from '../support/h2c-pod.js';
 import { annotated, guarded, served } from '../support/manifests.js';
 import { memoryOf } from '../support/neighbours.js';
 import { startRouter } from '../support/router.js';
+import { until } from '../support/until.js';
 import { exchange, head } from '../support/wire.js';
 
 const [LIMIT_MIB, OPEN, BATCH] = [512, 2000, 100];
@@ -70,6 +71,28 @@ test('2,000 WebSockets stay open at 512Mi', async (t) => {
     await once(socket, 'open');
     return async (text) => socket.send(text) ?? String((await once(socket, 'message'))[0]);
   });
+});
+
+test('2,000 handshakes that wait for one cold start at 512Mi all open', async (t) => {
+  const router = await start(t);
+  const resume = router.executor.pause('busy');
+  const outcomes = [];
+  while (outcomes.length < OPEN) {
+    for (const socket of times(BATCH, () => new WebSocket(`ws://127.0.0.1:${router.port}/busy`))) {
+      t.after(() => socket.terminate());
+      outcomes.push(
+        once(socket, 'open').then(
+          () => 'open',
+          ({ message }) => message,
+        ),
+      );
+    }
+    await until(
+      async () => (await router.stat('^http\\.public\\.downstream_cx_upgrades_total$')) >= outcomes.length,
+    );
+  }
+  resume();
+  assert.deepEqual(tally(await Promise.all(outcomes)), { open: OPEN });
 });
 
 test('among 2,000 WebSockets at 512Mi, a long last message arrives although its pod hangs up at once', async (t) => {

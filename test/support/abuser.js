@@ -128,6 +128,10 @@ const KINDS = {
     http1(plain(), [head('GET /sockets', ...HANDSHAKE)], (socket) =>
       socket.on('reply', () => sleep(2 * PAUSE_MS).then(() => socket.pause().write(FRAMES))),
     ),
+  'WebSockets that stall over many functions': () =>
+    http1(plain(), [head(ofMany(), ...HANDSHAKE)], (socket) =>
+      socket.on('reply', () => sleep(2 * PAUSE_MS).then(() => socket.pause().write(FRAMES))),
+    ),
   'refused uploads': () => http1(plain(), [head('POST /partners', 'Content-Length: 1000000'), BALLAST]),
   'refused uploads that never come': () =>
     http1(plain(), [head('POST /partners', 'Content-Length: 1000000')]),

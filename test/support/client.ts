@@ -27,6 +27,11 @@ export function send(
       response.on('data', (chunk) => chunks.push(chunk));
       response.on('end', finish).on('error', finish);
     });
+    request.on('upgrade', ({ statusCode, headers, rawHeaders }, socket) => {
+      Object.assign(reply, { status: statusCode, headers, rawHeaders });
+      socket.destroy();
+      finish();
+    });
     request.on('error', finish).end(body);
   });
 }

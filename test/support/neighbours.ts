@@ -116,6 +116,7 @@ export function abuses(limitMib) {
     WebSockets: Math.ceil(crowd / 2),
     'unread WebSockets': 400,
     'WebSockets that stall both ways': 400,
+    'WebSockets that stall over many functions': 4 * heavy,
     'refused uploads': heavy,
     'refused uploads that never come': Math.ceil(crowd / 2),
     'refused by policies': 16,

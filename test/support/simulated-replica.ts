@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { pino } from 'pino';
 import { Activator } from '../../src/activator/activator.js';
-import { grantHeader } from '../../src/activator/hook.js';
+import { grantHeader } from '../../src/activator/hook-answers.js';
 import { Peers } from '../../src/activator/peers.js';
 import {
   attemptsCluster,

@@ -1,14 +1,18 @@
 /** An answer that comes before its upload has ended reaches real clients, directly and through a real proxy. */
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { after, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { tally } from '../support/client.js';
+import { curl } from '../support/curl.js';
 import { answerWith } from '../support/function-behaviour.js';
 import { keyFolder } from '../support/keys.js';
 import { guarded } from '../support/manifests.js';
 import { startNginx } from '../support/real-servers.js';
 import { startRouter } from '../support/router.js';
+import { scratchFolder } from '../support/scratch.js';
 import { HELD_AND_WARM, heldAndWarm } from '../support/wire.js';
 
 const UPLOADS = 5;
@@ -43,8 +47,8 @@ for _ in range(${UPLOADS}):
         print(type(error).__name__)
 `;
 
-async function upload(port, path, framing) {
-  const { stdout } = await promisify(execFile)('python3', ['-c', UPLOADER, port, path, framing]);
+async function upload(port, target, framing) {
+  const { stdout } = await promisify(execFile)('python3', ['-c', UPLOADER, port, target, framing]);
   return tally(stdout.trim().split('\n'));
 }
 
@@ -67,9 +71,22 @@ for (const [way, portFor] of Object.entries(WAYS)) {
     for (const framing of ['sized', 'chunked']) {
       test(`a ${framing} upload gets its early answer`, async (t) => {
         const port = await portFor(t);
-        for (const [path, status] of Object.entries(ANSWERS))
-          assert.deepEqual(await upload(port, path, framing), { [status]: UPLOADS }, path);
+        for (const [target, status] of Object.entries(ANSWERS))
+          assert.deepEqual(await upload(port, target, framing), { [status]: UPLOADS }, target);
       });
     }
   });
 }
+
+test('curl gets the status and the text of an early answer', async (t) => {
+  const file = path.join(scratchFolder(t), 'upload');
+  fs.writeFileSync(file, Buffer.alloc(8e6));
+  for (const [target, expected] of Object.entries(ANSWERS)) {
+    const { code, status, text } = await curl(
+      '--data-binary',
+      `@${file}`,
+      `http://127.0.0.1:${router.port}${target}`,
+    );
+    assert.deepEqual([code, status, text.length > 0], [0, expected, true], target);
+  }
+});

@@ -10,7 +10,7 @@ import type { Feature } from './feature.js';
 
 /** The filter also saves the request's series, since that header is gone when the counters need it. */
 function admissionFilter(): HttpFilter {
-  return stateFilter(FILTERS.admit, METADATA.series, `%REQ(${STEP_HEADERS.series})%`, true);
+  return stateFilter(FILTERS.admit, { [METADATA.series]: `%REQ(${STEP_HEADERS.series})%` }, true);
 }
 
 export const admit: Feature = {

@@ -13,6 +13,7 @@ import type { HttpFilter } from '../../generated/envoy/extensions/filters/networ
 import type { ResponseMapper } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import { goJson } from '../../lib/go-json.js';
 import { PLAIN_TEXT } from '../draft.js';
+import { withKeptDetails } from '../kept-details.js';
 import { grpcStatusFor } from '../local-replies.js';
 import type { DataPlaneSettings } from '../settings.js';
 import {
@@ -220,5 +221,5 @@ export function holdingFailures(): AccessLog {
 
 export const errors: Feature = {
   localReplies: ({ settings }) => envoysErrors(settings),
-  accessLogs: () => [failures(ENVOYS_ERROR, [statusFrom(500)])],
+  accessLogs: () => [failures(withKeptDetails(ENVOYS_ERROR), [statusFrom(500)])],
 };

@@ -5,10 +5,14 @@
 import { HANDSHAKE_CLUSTER } from '../../contract/clusters.js';
 import { FILTERS } from '../../contract/filters.js';
 import { METADATA } from '../../contract/metadata.js';
+import type { TypedExtensionConfig } from '../../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import { createResource, type Resource } from '../../xds/resource.js';
 import { handshakeReport, hookFilter } from '../hook.js';
+import { luaScript } from '../lua.js';
+import { luaFilter } from '../lua-filter.js';
 import { compositeFilter, filterByHeader, running, stateFilter } from '../processors.js';
+import { OUTSIDE_HTTP_METRICS } from '../series.js';
 import { extension } from '../values.js';
 import type { Feature } from './feature.js';
 
@@ -17,27 +21,42 @@ export function handshakeClusterResource(): Resource {
   return createResource('cluster', HANDSHAKE_CLUSTER, { name: HANDSHAKE_CLUSTER });
 }
 
-/** A matcher cannot see which cluster admission has chosen, so this notes it. The wrapper has the route matched first. */
+/**
+ * A matcher cannot see which cluster admission has chosen, so this notes it. The wrapper has the route matched first. It
+ * also takes the handshake out of `http_requests_*`, before it waits.
+ */
 function choiceFilter(): HttpFilter {
-  return filterByHeader(
-    FILTERS.choice,
-    'upgrade',
-    stateFilter(FILTERS.choice, METADATA.choice, '%UPSTREAM_CLUSTER%'),
-  );
+  const notes = {
+    [METADATA.choice]: '%UPSTREAM_CLUSTER%',
+    [METADATA.waitedOn]: '%ROUTE_NAME%',
+    [METADATA.series]: OUTSIDE_HTTP_METRICS,
+  };
+  return filterByHeader(FILTERS.choice, 'upgrade', stateFilter(FILTERS.choice, notes));
 }
 
-function waitingFilter(): HttpFilter {
+/** Runs the filter only for a handshake that needs a grant. */
+function forWaiters(name: string, filter: TypedExtensionConfig): HttpFilter {
   const input = extension('choice', 'envoy.extensions.matching.common_inputs.network.v3.FilterStateInput', {
     key: METADATA.choice,
   });
-  const map = { [HANDSHAKE_CLUSTER]: running(hookFilter('handshake')) };
-  return compositeFilter(FILTERS.handshakeHook, { matcher_tree: { input, exact_match_map: { map } } });
+  const map = { [HANDSHAKE_CLUSTER]: running(filter) };
+  return compositeFilter(name, { matcher_tree: { input, exact_match_map: { map } } });
+}
+
+function grantedFilter(): TypedExtensionConfig {
+  const { name, typed_config } = luaFilter(FILTERS.granted, { default_source_code: luaScript('granted') });
+  return { name, typed_config };
 }
 
 export const handshakes: Feature = {
-  behindGates: [FILTERS.choice, FILTERS.handshakeHook, FILTERS.handshakeReport],
+  behindGates: [FILTERS.choice, FILTERS.handshakeHook, FILTERS.granted, FILTERS.handshakeReport],
   filters: () =>
-    [choiceFilter(), waitingFilter(), handshakeReport(FILTERS.handshakeReport)].map((filter) => ({
+    [
+      choiceFilter(),
+      forWaiters(FILTERS.handshakeHook, hookFilter('handshake')),
+      forWaiters(FILTERS.granted, grantedFilter()),
+      handshakeReport(FILTERS.handshakeReport),
+    ].map((filter) => ({
       ...filter,
       disabled: true,
     })),

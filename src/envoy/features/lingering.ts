@@ -1,7 +1,8 @@
 /**
- * When an answer ends before its upload, Envoy closes the connection at once. The kernel then resets it, and a client
- * that is still writing may never read the answer: nginx turns a 401 into a 502. So envoy/linger.lua sends the headers,
- * and holds back the last piece for a moment, in which Envoy discards what comes.
+ * When an answer ends before its upload, Envoy ends the request at once. Over HTTP/1 the kernel then resets the
+ * connection, and a client that is still writing may never read the answer: nginx turns a 401 into a 502. Over HTTP/2
+ * the stream is reset, and what flow control has held back is lost. So envoy/linger.lua holds back the last piece of
+ * such an answer for a moment, in which the rest gets out and Envoy discards what comes.
  *
  * Envoy's `delayed_close_timeout` is meant for this, but it also cuts the end off the replies to slow clients.
  */
@@ -13,8 +14,9 @@ import { headroomSettings } from '../admission.js';
 import { TURNED_ON } from '../draft.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
-import { compositeFilter, ifHeader, running } from '../processors.js';
-import { duration, extension, hasHeader } from '../values.js';
+import type { MemoryBudget } from '../memory.js';
+import { compositeFilter, ifHeader, runningAll, SKIPPING } from '../processors.js';
+import { duration, extension, hasHeader, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
 
 const PAUSE_MS = 250;
@@ -37,12 +39,28 @@ export function pauseFilter(): HttpFilter {
   };
 }
 
+/** The holding listeners need it only for HTTP/2, since over HTTP/1 they let the other end close first. */
+export function lingerFilter(memory: MemoryBudget, over_http1: boolean): HttpFilter {
+  const script = luaScript('linger', { ...headroomSettings(memory), over_http1 });
+  const { name, typed_config } = luaFilter(FILTERS.linger, { default_source_code: script });
+  const details = extension(
+    'fission.details',
+    'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation',
+    {
+      mutations: { response_mutations: [{ append: setHeader(HEADERS.details, '%RESPONSE_CODE_DETAILS%') }] },
+    },
+  );
+  const linger = runningAll([{ name, typed_config }, details]);
+  const matchers = [
+    ifHeader('content-length', linger, LONG),
+    ifHeader('content-length', SKIPPING),
+    ifHeader(STEP_HEADERS.chunked, linger),
+    // Over HTTP/2, no header announces a body without a length.
+    ifHeader(':method', linger, 'P.*'),
+  ];
+  return compositeFilter(FILTERS.linger, { matcher_list: { matchers } });
+}
+
 export const lingering: Feature = {
-  filters({ settings }) {
-    const script = luaScript('linger', headroomSettings(settings.memory));
-    const { name, typed_config } = luaFilter(FILTERS.linger, { default_source_code: script });
-    const linger = running({ name, typed_config });
-    const matchers = [ifHeader('content-length', linger, LONG), ifHeader(STEP_HEADERS.chunked, linger)];
-    return [compositeFilter(FILTERS.linger, { matcher_list: { matchers } })];
-  },
+  filters: ({ settings }) => [lingerFilter(settings.memory, true)],
 };

@@ -6,7 +6,7 @@ import type { Packed } from '../../xds/protobuf.js';
 import { amend, textReply } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { streamBytes } from '../memory.js';
-import { bufferFilter, compositeFilter, ifHeader, onRoute, running } from '../processors.js';
+import { bufferFilter, compositeFilter, ifHeader, onRoute, running, SKIPPING } from '../processors.js';
 import { duration, extension, hasHeader, lacksHeader, lengthFrom } from '../values.js';
 
 export const TOO_LARGE = "413 Payload Too Large: the body exceeds the trigger's max-body\n";
@@ -25,10 +25,9 @@ function counter(most: number): TypedExtensionConfig {
 }
 
 function bodyLimit(most: number, isReadFirst: boolean): Packed {
-  const skip = extension('skip', 'envoy.extensions.filters.common.matcher.action.v3.SkipFilter', {});
   const matchers = [
     // A WebSocket's messages do not count as a body.
-    ifHeader('upgrade', { action: skip }),
+    ifHeader('upgrade', SKIPPING),
     ...(isReadFirst ? [ifHeader(STEP_HEADERS.chunked, running(bufferFilter(most)))] : []),
   ];
   return onRoute({ matcher_list: { matchers }, on_no_match: running(counter(most)) });

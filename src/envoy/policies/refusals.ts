@@ -9,6 +9,7 @@ import { REQUEST_METHOD } from '../features/cors.js';
 import type { Feature } from '../features/feature.js';
 import { counterLog } from '../features/request-counters.js';
 import { ANY_OTHER_REPLY } from '../features/responses.js';
+import { withKeptDetails } from '../kept-details.js';
 import { grpcStatusFor, plainReply } from '../local-replies.js';
 import { setHeader, statusFrom, statusIs, where } from '../values.js';
 import { TOO_LARGE } from './max-body.js';
@@ -63,7 +64,9 @@ export const refusals: Feature = {
   accessLogs({ listener }) {
     if (listener !== 'public') return [];
     // The redirect of `require-tls` counts too. It is the only 308 that a trigger's routes give by themselves.
-    const policy = `response.code == 308 && ${details('direct_response')} ? 'require-tls' : ${REFUSING_POLICY}`;
+    const policy = withKeptDetails(
+      `response.code == 308 && ${details('direct_response')} ? 'require-tls' : ${REFUSING_POLICY}`,
+    );
     const status = { or_filter: { filters: [statusFrom(400), statusIs(308)] } };
     const filter = { and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] } };
     return [counterLog('refused', { by: `%CEL(${policy})%`, trigger: '%ROUTE_NAME%' }, filter)];

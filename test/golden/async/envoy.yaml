@@ -28,6 +28,7 @@
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
+              - fission.granted as before
               - fission.handshake-report as before
               - name: fission.dispatch
                 typed_config:
@@ -306,6 +307,7 @@
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
+              - fission.granted as before
               - fission.handshake-report as before
               - fission.reenter as before
               - name: fission.capture
@@ -491,6 +493,10 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.granted:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.handshake-report:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -634,6 +640,10 @@
               config:
                 "@type": ""
             fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.granted:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

@@ -71,6 +71,7 @@
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
+              - fission.granted as before
               - fission.handshake-report as before
               - fission.reenter as before
               - name: fission.capture
@@ -300,6 +301,10 @@
               config:
                 "@type": ""
             fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.granted:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

@@ -112,6 +112,7 @@
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
+              - fission.granted as before
               - fission.handshake-report as before
               - fission.dispatch as before
               - fission.respond as before
@@ -366,6 +367,10 @@
               config:
                 "@type": ""
             fission.handshake-hook:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.granted:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

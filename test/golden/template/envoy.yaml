@@ -19,6 +19,10 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.granted:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.handshake-report:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:

@@ -26,6 +26,7 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.pause as before
+              - fission.linger as before
               - fission.hook as before
               - fission.handshake-report as before
               - fission.distrust as before
@@ -152,6 +153,7 @@
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
+              - fission.granted as before
               - fission.handshake-report as before
               - fission.dispatch as before
               - fission.respond as before
@@ -405,6 +407,7 @@
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
+              - fission.granted as before
               - fission.handshake-report as before
               - fission.reenter as before
               - name: fission.capture
