@@ -1,11 +1,11 @@
-import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import { pack, type Message, type Packed } from '../xds/protobuf.js';
 import { extension, textStruct } from './values.js';
 
 const LUA = 'envoy.extensions.filters.http.lua.v3.Lua';
 
 /** A filter that runs a script. No change to a header has the route matched again, unless the script asks. */
-export function luaFilter(name: string, config: Message<typeof LUA>): HttpFilter {
+export function luaFilter(name: string, config: Message<typeof LUA>): TypedExtensionConfig {
   return extension(name, LUA, { clear_route_cache: { value: false }, ...config });
 }
 

@@ -1,7 +1,9 @@
 /** An answer that comes before its upload has ended reaches real clients, directly and through a real proxy. */
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { after, describe, test } from 'node:test';
 import { promisify } from 'node:util';
@@ -9,11 +11,12 @@ import { tally } from '../support/client.js';
 import { curl } from '../support/curl.js';
 import { answerWith } from '../support/function-behaviour.js';
 import { keyFolder } from '../support/keys.js';
-import { guarded } from '../support/manifests.js';
+import { guarded, served } from '../support/manifests.js';
 import { startNginx } from '../support/real-servers.js';
 import { startRouter } from '../support/router.js';
 import { scratchFolder } from '../support/scratch.js';
-import { HELD_AND_WARM, heldAndWarm } from '../support/wire.js';
+import { until } from '../support/until.js';
+import { head, HELD_AND_WARM, heldAndWarm } from '../support/wire.js';
 
 const UPLOADS = 5;
 
@@ -23,6 +26,7 @@ const router = await startRouter({
     guarded('keyed', { 'api-keys': 'partners' }),
     guarded('small', { 'max-body': '1Ki' }),
     heldAndWarm('picky'),
+    served('curt', { requestsPerPod: 100 }),
   ],
   env: { FISSION_ENVOY_KEYS_DIR: keys.folder },
 });
@@ -31,6 +35,8 @@ for (const state of HELD_AND_WARM) {
   answerWith(router, `picky-${state}`, (_, response) => response.writeHead(422).end('not today'));
   await router.get(`/picky-${state}`);
 }
+
+answerWith(router, 'curt', (_, response) => response.writeHead(204).end());
 
 /** Python's client reads nothing until it has written all. */
 const UPLOADER = String.raw`
@@ -71,7 +77,7 @@ for (const [way, portFor] of Object.entries(WAYS)) {
     for (const framing of ['sized', 'chunked']) {
       test(`a ${framing} upload gets its early answer`, async (t) => {
         const port = await portFor(t);
-        for (const [target, status] of Object.entries(ANSWERS))
+        for (const [target, status] of Object.entries({ ...ANSWERS, '/curt': 204 }))
           assert.deepEqual(await upload(port, target, framing), { [status]: UPLOADS }, target);
       });
     }
@@ -89,4 +95,17 @@ test('curl gets the status and the text of an early answer', async (t) => {
     );
     assert.deepEqual([code, status, text.length > 0], [0, expected, true], target);
   }
+});
+
+test('an early answer without a body comes at once, well before its connection closes', async () => {
+  await until(async () => {
+    const socket = net.connect(router.port, '127.0.0.1');
+    socket.write(head('POST /curt HTTP/1.1', 'Host: a', 'Content-Length: 100000'));
+    const closed = once(socket, 'close');
+    const [answer] = await once(socket, 'data');
+    const answeredAt = performance.now();
+    assert.match(String(answer), /^HTTP\/1.1 204 .*\r\n\r\n$/s);
+    await closed;
+    return performance.now() - answeredAt > 200;
+  });
 });

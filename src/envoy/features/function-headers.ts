@@ -9,6 +9,9 @@ import { amend } from '../draft.js';
 import { extension, verbatim } from '../values.js';
 import type { Feature } from './feature.js';
 
+/** A function could take such a trailer for a header that the router has set. */
+const ROUTERS_NAMES = { key_matcher: { safe_regex: { regex: 'x.(?:envoy|fission|forwarded)[^a-z0-9].*' } } };
+
 export const functionHeaders: Feature = {
   filters({ listener }) {
     // The internal listener also removes a function's CORS headers, since no page may call it.
@@ -16,7 +19,12 @@ export const functionHeaders: Feature = {
     const response_mutations = unwanted.map((prefix) => ({ remove_on_match: { key_matcher: { prefix } } }));
     return [
       extension(FILTERS.headers, 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation', {
-        mutations: { request_mutations: [{ remove: STEP_HEADERS.summary }], response_mutations },
+        mutations: {
+          request_mutations: [{ remove: STEP_HEADERS.summary }],
+          response_mutations,
+          request_trailers_mutations: [{ remove_on_match: ROUTERS_NAMES }],
+          response_trailers_mutations: response_mutations,
+        },
       }),
     ];
   },

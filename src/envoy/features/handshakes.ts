@@ -43,18 +43,13 @@ function forWaiters(name: string, filter: TypedExtensionConfig): HttpFilter {
   return compositeFilter(name, { matcher_tree: { input, exact_match_map: { map } } });
 }
 
-function grantedFilter(): TypedExtensionConfig {
-  const { name, typed_config } = luaFilter(FILTERS.granted, { default_source_code: luaScript('granted') });
-  return { name, typed_config };
-}
-
 export const handshakes: Feature = {
   behindGates: [FILTERS.choice, FILTERS.handshakeHook, FILTERS.granted, FILTERS.handshakeReport],
   filters: () =>
     [
       choiceFilter(),
       forWaiters(FILTERS.handshakeHook, hookFilter('handshake')),
-      forWaiters(FILTERS.granted, grantedFilter()),
+      forWaiters(FILTERS.granted, luaFilter(FILTERS.granted, { default_source_code: luaScript('granted') })),
       handshakeReport(FILTERS.handshakeReport),
     ].map((filter) => ({
       ...filter,

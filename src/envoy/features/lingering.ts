@@ -10,12 +10,13 @@ import { FILTERS } from '../../contract/filters.js';
 import { HEADERS, STEP_HEADERS } from '../../contract/headers.js';
 import type { Route } from '../../generated/envoy/config/route/v3/Route.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import type { _xds_type_matcher_v3_Matcher_OnMatch as OnMatch } from '../../generated/xds/type/matcher/v3/Matcher.js';
 import { headroomSettings } from '../admission.js';
 import { TURNED_ON } from '../draft.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
 import type { MemoryBudget } from '../memory.js';
-import { compositeFilter, ifHeader, runningAll, SKIPPING } from '../processors.js';
+import { compositeFilter, ifHeader, running, runningAll, SKIPPING } from '../processors.js';
 import { duration, extension, hasHeader, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
 
@@ -39,10 +40,21 @@ export function pauseFilter(): HttpFilter {
   };
 }
 
+function forUploads(name: string, action: OnMatch): HttpFilter {
+  const matchers = [
+    ifHeader('content-length', action, LONG),
+    ifHeader('content-length', SKIPPING),
+    ifHeader(STEP_HEADERS.chunked, action),
+    // Over HTTP/2, no header announces a body without a length.
+    ifHeader(':method', action, 'P.*'),
+  ];
+  return compositeFilter(name, { matcher_list: { matchers } });
+}
+
 /** The holding listeners need it only for HTTP/2, since over HTTP/1 they let the other end close first. */
 export function lingerFilter(memory: MemoryBudget, over_http1: boolean): HttpFilter {
   const script = luaScript('linger', { ...headroomSettings(memory), over_http1 });
-  const { name, typed_config } = luaFilter(FILTERS.linger, { default_source_code: script });
+  const linger = luaFilter(FILTERS.linger, { default_source_code: script });
   const details = extension(
     'fission.details',
     'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation',
@@ -50,17 +62,17 @@ export function lingerFilter(memory: MemoryBudget, over_http1: boolean): HttpFil
       mutations: { response_mutations: [{ append: setHeader(HEADERS.details, '%RESPONSE_CODE_DETAILS%') }] },
     },
   );
-  const linger = runningAll([{ name, typed_config }, details]);
-  const matchers = [
-    ifHeader('content-length', linger, LONG),
-    ifHeader('content-length', SKIPPING),
-    ifHeader(STEP_HEADERS.chunked, linger),
-    // Over HTTP/2, no header announces a body without a length.
-    ifHeader(':method', linger, 'P.*'),
-  ];
-  return compositeFilter(FILTERS.linger, { matcher_list: { matchers } });
+  return forUploads(FILTERS.linger, runningAll([linger, details]));
+}
+
+/** It needs a wrapper of its own, since filters that share one do not see the body that one of them adds. */
+function openEndFilter(): HttpFilter {
+  return forUploads(
+    FILTERS.openEnd,
+    running(luaFilter(FILTERS.openEnd, { default_source_code: luaScript('open-end') })),
+  );
 }
 
 export const lingering: Feature = {
-  filters: ({ settings }) => [lingerFilter(settings.memory, true)],
+  filters: ({ settings }) => [lingerFilter(settings.memory, true), openEndFilter()],
 };

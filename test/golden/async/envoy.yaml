@@ -7,6 +7,7 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
+              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
@@ -271,6 +272,7 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
+              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:

@@ -1680,6 +1680,35 @@
                           on_match: all as before
                         - predicate: all as before
                           on_match: all as before
+              - name: fission.open-end
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.open-end
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate: all as before
+                          on_match:
+                            action:
+                              name: run
+                              typed_config:
+                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                typed_config:
+                                  name: fission.open-end
+                                  typed_config:
+                                    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                                    source_codes: {}
+                                    default_source_code:
+                                      inline_string: Lua with {  }
+                                    clear_route_cache: false
+                        - all as before
+                        - predicate: all as before
+                          on_match: all as before
+                        - predicate: all as before
+                          on_match: all as before
               - name: fission.prepare
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -1710,6 +1739,18 @@
                       - remove_on_match:
                           key_matcher:
                             prefix: access-control-
+                    response_trailers_mutations:
+                      - remove_on_match:
+                          key_matcher:
+                            prefix: x-fission-envoy-
+                      - remove_on_match:
+                          key_matcher:
+                            prefix: access-control-
+                    request_trailers_mutations:
+                      - remove_on_match:
+                          key_matcher:
+                            safe_regex:
+                              regex: x.(?:envoy|fission|forwarded)[^a-z0-9].*
               - name: fission.function-list
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -2824,6 +2865,7 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
+              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
@@ -2873,6 +2915,15 @@
                       - remove_on_match:
                           key_matcher:
                             prefix: x-fission-envoy-
+                    response_trailers_mutations:
+                      - remove_on_match:
+                          key_matcher:
+                            prefix: x-fission-envoy-
+                    request_trailers_mutations:
+                      - remove_on_match:
+                          key_matcher:
+                            safe_regex:
+                              regex: x.(?:envoy|fission|forwarded)[^a-z0-9].*
               - name: fission.sticky
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
