@@ -19,11 +19,9 @@ import type { MemoryBudget } from '../memory.js';
 import { compositeFilter, ifHeader, running, runningAll, SKIPPING } from '../processors.js';
 import { duration, extension, hasHeader, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
+import { SHORT_BODY_DIGITS } from './unusual-requests.js';
 
 const PAUSE_MS = 250;
-
-/** A body below 10,000 bytes comes in one write, so its sender is reading by the time of the reset. */
-const LONG = String.raw`\d{5,}`;
 
 /** For the holding listener: the route that the script calls, and the filter that delays its answer. */
 export const PAUSE_ROUTE: Route = {
@@ -42,7 +40,7 @@ export function pauseFilter(): HttpFilter {
 
 function forUploads(name: string, action: OnMatch): HttpFilter {
   const matchers = [
-    ifHeader('content-length', action, LONG),
+    ifHeader('content-length', action, String.raw`\d{${SHORT_BODY_DIGITS + 1},}`),
     ifHeader('content-length', SKIPPING),
     ifHeader(STEP_HEADERS.chunked, action),
     // Over HTTP/2, no header announces a body without a length.
@@ -74,5 +72,7 @@ function openEndFilter(): HttpFilter {
 }
 
 export const lingering: Feature = {
-  filters: ({ settings }) => [lingerFilter(settings.memory, true), openEndFilter()],
+  behindGates: [FILTERS.linger, FILTERS.openEnd],
+  filters: ({ settings }) =>
+    [lingerFilter(settings.memory, true), openEndFilter()].map((filter) => ({ ...filter, disabled: true })),
 };

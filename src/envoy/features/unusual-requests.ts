@@ -2,9 +2,9 @@
  * The few requests that the routes cannot take as they are. Each meets a gate, a leading route of the root table,
  * which turns on envoy/prepare.lua. That script then has the request matched again.
  *
- * A request is unusual if its path has an escape or needs normalising, its body has no stated length, it asks for an
- * upgrade or an async call, its method is a rare one, its request id or trace context needs checking, it repeats a
- * header that takes one value, or it has no host.
+ * A request is unusual if its path has an escape or needs normalising, its body is long or has no stated length, it asks
+ * for an upgrade or an async call, its method is a rare one, its request id or trace context needs checking, it
+ * repeats a header that takes one value, or it has no host.
  *
  * One regular expression judges a request, on a summary of it that is made before any filter can change it.
  */
@@ -37,6 +37,9 @@ const UNESCAPED = String.raw`\w~!$&'()*+,=:@\[\]-`;
  */
 const SEGMENT = String.raw`(?:\.{0,2}[${UNESCAPED}]|\.{3})[.;${UNESCAPED}]*`;
 
+/** A body below 10,000 bytes comes in one write, so an early answer need not wait for it: see lingering.ts. */
+export const SHORT_BODY_DIGITS = 4;
+
 const takesBody = (method: string): boolean => method.startsWith('P');
 const [WITH_BODY, WITHOUT_BODY] = [true, false].map((wanted) =>
   SERIES.methods.filter((method) => takesBody(method) === wanted).join('|'),
@@ -52,7 +55,10 @@ const traceId = (digits: number): string => `(?:[1-9a-f][0-9a-f]|0[1-9a-f])[0-9a
 const PARTS: [format: string, plain: string][] = [
   ['%PATH(NQ:PATH)%', `/(?:${SEGMENT}/)*(?:${SEGMENT})?`],
   // HTTP/2 has no header that announces a body, so a method that takes one must give its length.
-  [values(':method', 'content-length'), String.raw`(?:${WITH_BODY})\d+|(?:${WITHOUT_BODY})\d*`],
+  [
+    values(':method', 'content-length'),
+    String.raw`(?:${WITH_BODY})\d{1,${SHORT_BODY_DIGITS}}|(?:${WITHOUT_BODY})\d{0,${SHORT_BODY_DIGITS}}`,
+  ],
   [values(STEP_HEADERS.chunked, 'upgrade', ASYNC_HEADERS.mode), ''],
   [values(HEADERS.requestId), `[!-~]{1,${LONGEST_REQUEST_ID}}`],
   [

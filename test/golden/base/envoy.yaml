@@ -1680,6 +1680,7 @@
                           on_match: all as before
                         - predicate: all as before
                           on_match: all as before
+                disabled: true
               - name: fission.open-end
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -1709,6 +1710,7 @@
                           on_match: all as before
                         - predicate: all as before
                           on_match: all as before
+                disabled: true
               - name: fission.prepare
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -3768,6 +3770,14 @@
                 cross-origin requests not permitted
         - name: "gate: chunked body"
           typed_per_filter_config:
+            fission.linger:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.open-end:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.prepare:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -3830,7 +3840,7 @@
                 invert_match: true
                 string_match:
                   safe_regex:
-                    regex: "(?:/(?:(?:\\.{0,2}[\\w~!$&'()*+,=:@\\[\\]-]|\\.{3})[.;\\w~!$&'()*+,=:@\\[\\]-]*/)*(?:(?:\\.{0,2}[\\w~!$&'()*+,=:@\\[\\]-]|\\.{3})[.;\\w~!$&'()*+,=:@\\[\\]-]*)?)\\t(?:(?:POST|PUT|PATCH)\\d+|(?:GET|HEAD|DELETE|CONNECT|OPTIONS|TRACE)\\d*)\\t(?:)\\t(?:[!-~]{1,192})\\t(?: |00-(?:[1-9a-f][0-9a-f]|0[1-9a-f])[0-9a-f]{30}-(?:[1-9a-f][0-9a-f]|0[1-9a-f])[0-9a-f]{14}-[0-9a-f]{2} [^\\t]*)\\t(?:(?:[^,\\t]|, )*)"
+                    regex: "(?:/(?:(?:\\.{0,2}[\\w~!$&'()*+,=:@\\[\\]-]|\\.{3})[.;\\w~!$&'()*+,=:@\\[\\]-]*/)*(?:(?:\\.{0,2}[\\w~!$&'()*+,=:@\\[\\]-]|\\.{3})[.;\\w~!$&'()*+,=:@\\[\\]-]*)?)\\t(?:(?:POST|PUT|PATCH)\\d{1,4}|(?:GET|HEAD|DELETE|CONNECT|OPTIONS|TRACE)\\d{0,4})\\t(?:)\\t(?:[!-~]{1,192})\\t(?: |00-(?:[1-9a-f][0-9a-f]|0[1-9a-f])[0-9a-f]{30}-(?:[1-9a-f][0-9a-f]|0[1-9a-f])[0-9a-f]{14}-[0-9a-f]{2} [^\\t]*)\\t(?:(?:[^,\\t]|, )*)"
               - name: x-fission-envoy-summary
                 present_match: true
             prefix: ""
@@ -3983,6 +3993,14 @@
       routes:
         - name: "gate: not plain"
           typed_per_filter_config:
+            fission.linger:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.open-end:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.prepare:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:

@@ -343,6 +343,14 @@
         - preflight as before
         - name: "gate: chunked body"
           typed_per_filter_config:
+            fission.linger:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.open-end:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.signed-upload:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:

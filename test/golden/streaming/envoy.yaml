@@ -132,6 +132,14 @@
       routes:
         - name: "gate: not plain"
           typed_per_filter_config:
+            fission.linger:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.open-end:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.prepare:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
