@@ -12,17 +12,8 @@ end
 local function enter(handle, scope)
   handle:headers():replace(SCOPE, scope)
   handle:clearRouteCache()
-  -- Asking for the metadata has the route matched now.
+  -- Asking for the metadata has the route matched now. That works only once, and the next filter does it again.
   handle:metadata()
-end
-
--- A handshake that went on would reach its old trigger's function, with a path that another trigger has rewritten.
-local function refuse_if_rerouted(handle)
-  local waited_on = handle:streamInfo():filterState():get(contract.metadata.waitedOn)
-  if handle:headers():get(contract.headers.grant) and waited_on ~= handle:streamInfo():routeName() then
-    local text = "503 Service Unavailable: the trigger changed while the handshake waited\n"
-    handle:respond({ [":status"] = "503", ["retry-after"] = "1" }, text)
-  end
 end
 
 function envoy_on_request(handle)
@@ -35,5 +26,4 @@ function envoy_on_request(handle)
   if shard then
     enter(handle, shard)
   end
-  refuse_if_rerouted(handle)
 end

@@ -1,4 +1,5 @@
--- The steps after admission that a route's own settings cannot take: for async calls, and for paths with escapes.
+-- The steps after admission that a route's own settings cannot take: for async calls, paths with escapes, and
+-- handshakes that have waited.
 local async = require("lib.async")
 local contract = require("contract")
 local paths = require("lib.paths")
@@ -12,6 +13,15 @@ function dispatch.count_without_function(handle)
   if series then
     series = record.amend(contract.records.series, series, { functionKey = false, version = false })
     handle:streamInfo():filterState():set(contract.metadata.series, "envoy.string", series)
+  end
+end
+
+-- A handshake that went on would reach its old trigger's function, with a path that another trigger has rewritten.
+local function refuse_if_rerouted(handle, headers)
+  local info = handle:streamInfo()
+  if headers:get(HEADERS.grant) and info:filterState():get(contract.metadata.waitedOn) ~= info:routeName() then
+    local text = "503 Service Unavailable: the trigger changed while the handshake waited\n"
+    handle:respond({ [":status"] = "503", ["retry-after"] = "1" }, text)
   end
 end
 
@@ -29,6 +39,7 @@ function dispatch.readmit(handle, headers)
   end
   -- Asking for the metadata has the route matched now, while the path is still the one that it matches.
   local rules = handle:metadata()
+  refuse_if_rerouted(handle, headers)
   if is_async then
     -- The control plane is told how many bytes at the start of the path the route would have replaced.
     local is_rewritten = rules:get("path") or headers:get(HEADERS.scope) == contract.scopes.functions
