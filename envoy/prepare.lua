@@ -79,3 +79,13 @@ function envoy_on_request(handle)
     drop_upgrade(handle, headers)
   end
 end
+
+-- Gives an answer that has no body an empty one. linger.lua can then hold back its end and not its headers, which are
+-- all that an HTTP/1 client waits for. That script cannot do this itself, since it would not see the body that it adds.
+function envoy_on_response(handle)
+  local status = handle:headers():get(":status")
+  local is_empty = status == "204" or status ~= "101" and handle:headers():get("content-length") == "0"
+  if is_empty and handle:streamInfo():protocol() ~= "HTTP/2" then
+    handle:body(true)
+  end
+end

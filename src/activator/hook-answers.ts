@@ -1,5 +1,5 @@
 /** How the hook tells Envoy of a grant or a refusal. That depends on the listener in which the request waits. */
-import { HEADERS, STEP_HEADERS } from '../contract/headers.js';
+import { HEADERS, STEP_HEADERS, TIMEOUT_HEADER } from '../contract/headers.js';
 import { METADATA } from '../contract/metadata.js';
 import { RECORDS } from '../contract/records.js';
 import { writeRecord } from '../contract/text-record.js';
@@ -32,7 +32,7 @@ export const grantHeader = ({ to, name, cap }: Grant): string =>
 
 function grantHeaders(grant: Grant): Texts {
   const headers: Texts = { [STEP_HEADERS.grant]: grantHeader(grant) };
-  if (grant.handshakeMs) headers['x-envoy-upstream-rq-timeout-ms'] = String(grant.handshakeMs);
+  if (grant.handshakeMs) headers[TIMEOUT_HEADER] = String(grant.handshakeMs);
   return headers;
 }
 
@@ -66,8 +66,8 @@ export const IN_HOLDING: HookAnswers = {
   }),
 };
 
-/** Has envoy/granted.lua set the headers. If ext_proc did, it would fail a request that is near the limits on headers. */
-const byScript = (headers: Texts, notes = {}): ProcessingResponse => ({
+/** Has the next filter set the headers. If ext_proc did, it would fail a request that is near the limits on headers. */
+const byMetadata = (headers: Texts, notes = {}): ProcessingResponse => ({
   request_headers: {},
   dynamic_metadata: { fields: { ...notes, [METADATA.hookHeaders]: struct(headers) } },
 });
@@ -78,12 +78,12 @@ const byScript = (headers: Texts, notes = {}): ProcessingResponse => ({
  */
 export const OUTSIDE_HOLDING: HookAnswers = {
   granting: (granted) =>
-    byScript(
+    byMetadata(
       { ...grantHeaders(granted.grant), [STEP_HEADERS.otherSockets]: String(granted.otherSockets ?? 0) },
       notesOn(granted),
     ),
   refusing: (refused) =>
-    byScript({ [HEADERS.hookRefusal]: Buffer.from(JSON.stringify(refused)).toString('base64') }),
+    byMetadata({ [HEADERS.hookRefusal]: Buffer.from(JSON.stringify(refused)).toString('base64') }),
 };
 
 export const readRefusal = (header: string): Refused =>

@@ -1,7 +1,6 @@
 /** The names of the HTTP filters that routes configure or turn on. */
 export const FILTERS = {
   linger: 'fission.linger',
-  openEnd: 'fission.open-end',
   pause: 'fission.pause',
   prepare: 'fission.prepare',
   signature: 'fission.signature',

@@ -148,3 +148,13 @@ export const OVER_TLS = '(https|wss)( *, *(https|wss))*';
 
 /** Stands for the Host that an HTTP/1.0 request may lack. No trigger can have it. */
 export const NO_HOST = 'no_host';
+
+export const TIMEOUT_HEADER = 'x-envoy-upstream-rq-timeout-ms';
+
+/** The headers that the hook may have set on a WebSocket's handshake. */
+export const HANDSHAKE_HEADERS = [
+  STEP_HEADERS.grant,
+  STEP_HEADERS.otherSockets,
+  HEADERS.hookRefusal,
+  TIMEOUT_HEADER,
+];

@@ -8,6 +8,7 @@ import type { HttpFilter } from '../generated/envoy/extensions/filters/network/h
 import type {
   Matcher,
   _xds_type_matcher_v3_Matcher_MatcherList_FieldMatcher as FieldMatcher,
+  _xds_type_matcher_v3_Matcher_MatcherList_Predicate as Predicate,
   _xds_type_matcher_v3_Matcher_OnMatch as OnMatch,
 } from '../generated/xds/type/matcher/v3/Matcher.js';
 import { pack, type Packed } from '../xds/protobuf.js';
@@ -63,11 +64,15 @@ export const SKIPPING: OnMatch = {
   action: extension('skip', 'envoy.extensions.filters.common.matcher.action.v3.SkipFilter', {}),
 };
 
-export function ifHeader(header_name: string, on_match: OnMatch, regex = '.*'): FieldMatcher {
+export function headerLike(header_name: string, regex = '.*'): Predicate {
   const input = extension(header_name, 'envoy.type.matcher.v3.HttpRequestHeaderMatchInput', { header_name });
-  const value_match = { safe_regex: { google_re2: {}, regex } };
-  return { predicate: { single_predicate: { input, value_match } }, on_match };
+  return { single_predicate: { input, value_match: { safe_regex: { google_re2: {}, regex } } } };
 }
+
+export const ifHeader = (name: string, on_match: OnMatch): FieldMatcher => ({
+  predicate: headerLike(name),
+  on_match,
+});
 
 /** A composite filter with no matcher of its own. It runs only what a route configures for it. */
 export function compositeFilter(name: string, xds_matcher?: Matcher): HttpFilter {

@@ -4,16 +4,16 @@
  */
 import { HANDSHAKE_CLUSTER } from '../../contract/clusters.js';
 import { FILTERS } from '../../contract/filters.js';
+import { HANDSHAKE_HEADERS } from '../../contract/headers.js';
 import { METADATA } from '../../contract/metadata.js';
 import type { TypedExtensionConfig } from '../../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import type { _xds_type_matcher_v3_Matcher_OnMatch as OnMatch } from '../../generated/xds/type/matcher/v3/Matcher.js';
 import { createResource, type Resource } from '../../xds/resource.js';
 import { handshakeReport, hookFilter } from '../hook.js';
-import { luaScript } from '../lua.js';
-import { luaFilter } from '../lua-filter.js';
-import { compositeFilter, filterByHeader, running, stateFilter } from '../processors.js';
+import { compositeFilter, filterByHeader, running, runningAll, stateFilter } from '../processors.js';
 import { OUTSIDE_HTTP_METRICS } from '../series.js';
-import { extension } from '../values.js';
+import { extension, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
 
 /** It has no endpoints. A handshake reaches it only if the control plane has not answered. */
@@ -34,13 +34,25 @@ function choiceFilter(): HttpFilter {
   return filterByHeader(FILTERS.choice, 'upgrade', stateFilter(FILTERS.choice, notes));
 }
 
-/** Runs the filter only for a handshake that needs a grant. */
-function forWaiters(name: string, filter: TypedExtensionConfig): HttpFilter {
+/** Takes the action only for a handshake that needs a grant. */
+function forWaiters(name: string, action: OnMatch): HttpFilter {
   const input = extension('choice', 'envoy.extensions.matching.common_inputs.network.v3.FilterStateInput', {
     key: METADATA.choice,
   });
-  const map = { [HANDSHAKE_CLUSTER]: running(filter) };
+  const map = { [HANDSHAKE_CLUSTER]: action };
   return compositeFilter(name, { matcher_tree: { input, exact_match_map: { map } } });
+}
+
+/** These set the headers that the hook has answered with, and have admission run again. */
+function grantedFilters(): TypedExtensionConfig[] {
+  const request_mutations = HANDSHAKE_HEADERS.map((name) => ({
+    append: setHeader(name, `%DYNAMIC_METADATA(${METADATA.hookHeaders}:${name})%`),
+  }));
+  const type = 'envoy.extensions.filters.http.header_mutation.v3.HeaderMutation';
+  return [
+    extension(FILTERS.granted, type, { mutations: { request_mutations } }),
+    stateFilter(FILTERS.granted, {}, true),
+  ];
 }
 
 export const handshakes: Feature = {
@@ -48,8 +60,8 @@ export const handshakes: Feature = {
   filters: () =>
     [
       choiceFilter(),
-      forWaiters(FILTERS.handshakeHook, hookFilter('handshake')),
-      forWaiters(FILTERS.granted, luaFilter(FILTERS.granted, { default_source_code: luaScript('granted') })),
+      forWaiters(FILTERS.handshakeHook, running(hookFilter('handshake'))),
+      forWaiters(FILTERS.granted, runningAll(grantedFilters())),
       handshakeReport(FILTERS.handshakeReport),
     ].map((filter) => ({
       ...filter,

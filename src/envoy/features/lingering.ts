@@ -16,7 +16,7 @@ import { TURNED_ON } from '../draft.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
 import type { MemoryBudget } from '../memory.js';
-import { compositeFilter, ifHeader, running, runningAll, SKIPPING } from '../processors.js';
+import { compositeFilter, headerLike, runningAll } from '../processors.js';
 import { duration, extension, hasHeader, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
 import { SHORT_BODY_DIGITS } from './unusual-requests.js';
@@ -38,15 +38,21 @@ export function pauseFilter(): HttpFilter {
   };
 }
 
-function forUploads(name: string, action: OnMatch): HttpFilter {
-  const matchers = [
-    ifHeader('content-length', action, String.raw`\d{${SHORT_BODY_DIGITS + 1},}`),
-    ifHeader('content-length', SKIPPING),
-    ifHeader(STEP_HEADERS.chunked, action),
+/** There is one matcher, since Envoy gives the script in each a Lua state on every thread, of about 200 KiB. */
+function forUploads(on_match: OnMatch): HttpFilter {
+  const predicate = [
+    headerLike('content-length', String.raw`\d{${SHORT_BODY_DIGITS + 1},}`),
+    headerLike(STEP_HEADERS.chunked),
     // Over HTTP/2, no header announces a body without a length.
-    ifHeader(':method', action, 'P.*'),
+    {
+      and_matcher: {
+        predicate: [headerLike(':method', 'P.*'), { not_matcher: headerLike('content-length') }],
+      },
+    },
   ];
-  return compositeFilter(name, { matcher_list: { matchers } });
+  return compositeFilter(FILTERS.linger, {
+    matcher_list: { matchers: [{ predicate: { or_matcher: { predicate } }, on_match }] },
+  });
 }
 
 /** The holding listeners need it only for HTTP/2, since over HTTP/1 they let the other end close first. */
@@ -60,19 +66,10 @@ export function lingerFilter(memory: MemoryBudget, over_http1: boolean): HttpFil
       mutations: { response_mutations: [{ append: setHeader(HEADERS.details, '%RESPONSE_CODE_DETAILS%') }] },
     },
   );
-  return forUploads(FILTERS.linger, runningAll([linger, details]));
-}
-
-/** It needs a wrapper of its own, since filters that share one do not see the body that one of them adds. */
-function openEndFilter(): HttpFilter {
-  return forUploads(
-    FILTERS.openEnd,
-    running(luaFilter(FILTERS.openEnd, { default_source_code: luaScript('open-end') })),
-  );
+  return forUploads(runningAll([linger, details]));
 }
 
 export const lingering: Feature = {
-  behindGates: [FILTERS.linger, FILTERS.openEnd],
-  filters: ({ settings }) =>
-    [lingerFilter(settings.memory, true), openEndFilter()].map((filter) => ({ ...filter, disabled: true })),
+  behindGates: [FILTERS.linger],
+  filters: ({ settings }) => [{ ...lingerFilter(settings.memory, true), disabled: true }],
 };

@@ -124,16 +124,51 @@
                     matcher_list:
                       matchers:
                         - predicate:
-                            single_predicate:
-                              input:
-                                name: content-length
-                                typed_config:
-                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                                  header_name: content-length
-                              value_match:
-                                safe_regex:
-                                  google_re2: {}
-                                  regex: \d{5,}
+                            or_matcher:
+                              predicate:
+                                - single_predicate:
+                                    input:
+                                      name: content-length
+                                      typed_config:
+                                        "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                        header_name: content-length
+                                    value_match:
+                                      safe_regex:
+                                        google_re2: {}
+                                        regex: \d{5,}
+                                - single_predicate:
+                                    input:
+                                      name: x-fission-envoy-chunked
+                                      typed_config:
+                                        "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                        header_name: x-fission-envoy-chunked
+                                    value_match:
+                                      safe_regex:
+                                        google_re2: {}
+                                        regex: .*
+                                - and_matcher:
+                                    predicate:
+                                      - single_predicate:
+                                          input:
+                                            name: :method
+                                            typed_config:
+                                              "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                              header_name: :method
+                                          value_match:
+                                            safe_regex:
+                                              google_re2: {}
+                                              regex: P.*
+                                      - not_matcher:
+                                          single_predicate:
+                                            input:
+                                              name: content-length
+                                              typed_config:
+                                                "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                                header_name: content-length
+                                            value_match:
+                                              safe_regex:
+                                                google_re2: {}
+                                                regex: .*
                           on_match:
                             action:
                               name: run
@@ -158,46 +193,6 @@
                                                   key: x-fission-envoy-details
                                                   value: "%RESPONSE_CODE_DETAILS%"
                                                 append_action: OVERWRITE_IF_EXISTS_OR_ADD
-                        - predicate:
-                            single_predicate:
-                              input:
-                                name: content-length
-                                typed_config:
-                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                                  header_name: content-length
-                              value_match:
-                                safe_regex:
-                                  google_re2: {}
-                                  regex: .*
-                          on_match:
-                            action:
-                              name: skip
-                              typed_config:
-                                "@type": type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter
-                        - predicate:
-                            single_predicate:
-                              input:
-                                name: x-fission-envoy-chunked
-                                typed_config:
-                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                                  header_name: x-fission-envoy-chunked
-                              value_match:
-                                safe_regex:
-                                  google_re2: {}
-                                  regex: .*
-                          on_match: all as before
-                        - predicate:
-                            single_predicate:
-                              input:
-                                name: :method
-                                typed_config:
-                                  "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                                  header_name: :method
-                              value_match:
-                                safe_regex:
-                                  google_re2: {}
-                                  regex: P.*
-                          on_match: all as before
               - name: fission.hook
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
@@ -1675,41 +1670,6 @@
                                           inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12659, reserve_bytes = 98482258, over_http1 = true }
                                         clear_route_cache: false
                                     - fission.details as before
-                        - all as before
-                        - predicate: all as before
-                          on_match: all as before
-                        - predicate: all as before
-                          on_match: all as before
-                disabled: true
-              - name: fission.open-end
-                typed_config:
-                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                  extension_config:
-                    name: fission.open-end
-                    typed_config:
-                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
-                  xds_matcher:
-                    matcher_list:
-                      matchers:
-                        - predicate: all as before
-                          on_match:
-                            action:
-                              name: run
-                              typed_config:
-                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                                typed_config:
-                                  name: fission.open-end
-                                  typed_config:
-                                    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-                                    source_codes: {}
-                                    default_source_code:
-                                      inline_string: Lua with {  }
-                                    clear_route_cache: false
-                        - all as before
-                        - predicate: all as before
-                          on_match: all as before
-                        - predicate: all as before
-                          on_match: all as before
                 disabled: true
               - name: fission.prepare
                 typed_config:
@@ -1884,14 +1844,37 @@
                               name: run
                               typed_config:
                                 "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                                typed_config:
-                                  name: fission.granted
+                                filter_chain:
                                   typed_config:
-                                    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-                                    source_codes: {}
-                                    default_source_code:
-                                      inline_string: Lua with {  }
-                                    clear_route_cache: false
+                                    - name: fission.granted
+                                      typed_config:
+                                        "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+                                        mutations:
+                                          request_mutations:
+                                            - append:
+                                                header:
+                                                  key: x-fission-envoy-grant
+                                                  value: "%DYNAMIC_METADATA(fission.hook-headers:x-fission-envoy-grant)%"
+                                                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                                            - append:
+                                                header:
+                                                  key: x-fission-envoy-other-sockets
+                                                  value: "%DYNAMIC_METADATA(fission.hook-headers:x-fission-envoy-other-sockets)%"
+                                                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                                            - append:
+                                                header:
+                                                  key: x-fission-envoy-hook-refusal
+                                                  value: "%DYNAMIC_METADATA(fission.hook-headers:x-fission-envoy-hook-refusal)%"
+                                                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                                            - append:
+                                                header:
+                                                  key: x-envoy-upstream-rq-timeout-ms
+                                                  value: "%DYNAMIC_METADATA(fission.hook-headers:x-envoy-upstream-rq-timeout-ms)%"
+                                                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                                    - name: fission.granted
+                                      typed_config:
+                                        "@type": type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
+                                        clear_route_cache: true
                 disabled: true
               - name: fission.handshake-report
                 typed_config: all as before
@@ -2867,7 +2850,6 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
-              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
@@ -3774,10 +3756,6 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
-            fission.open-end:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
             fission.prepare:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
@@ -3994,10 +3972,6 @@
         - name: "gate: not plain"
           typed_per_filter_config:
             fission.linger:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.open-end:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

@@ -7,7 +7,6 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
-              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
@@ -205,10 +204,6 @@
         - name: "gate: not plain"
           typed_per_filter_config:
             fission.linger:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.open-end:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

@@ -7,7 +7,6 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
-              - fission.open-end as before
               - name: fission.signature
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -344,10 +343,6 @@
         - name: "gate: chunked body"
           typed_per_filter_config:
             fission.linger:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
-            fission.open-end:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""

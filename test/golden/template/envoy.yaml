@@ -11,10 +11,6 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
-            fission.open-end:
-              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
-              config:
-                "@type": ""
             fission.prepare:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:

@@ -138,7 +138,6 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
-              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
@@ -372,7 +371,6 @@
             "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
             http_filters:
               - fission.linger as before
-              - fission.open-end as before
               - fission.prepare as before
               - name: fission.shard
                 typed_config:
