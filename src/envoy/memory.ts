@@ -78,8 +78,15 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
   };
 }
 
-/** How many held requests fit below this level, with a quarter left for everything else. */
-export const heldRequestsBelow = (bytes: number): number => Math.floor((bytes * 0.75) / HELD_REQUEST_BYTES);
+/** What Envoy takes with a few hundred triggers and no request. */
+const IDLE_BYTES = 24 * MIB;
+
+/**
+ * How many held requests fit below this level. A quarter of the room is left for refusing the others, each of which keeps
+ * about 10 KiB until the turn of Envoy's loop ends.
+ */
+export const heldRequestsBelow = (bytes: number): number =>
+  Math.floor((Math.max(bytes - IDLE_BYTES, bytes / 2) * 0.75) / HELD_REQUEST_BYTES);
 
 export function memoryBudget(heapBytes: number): MemoryBudget {
   const shedding = sheddingLevels(heapBytes);
