@@ -78,15 +78,15 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
   };
 }
 
-/** What Envoy takes with a few hundred triggers and no request. */
-const IDLE_BYTES = 24 * MIB;
-
 /**
- * How many held requests fit below this level. A quarter of the room is left for refusing the others, each of which keeps
- * about 10 KiB until the turn of Envoy's loop ends.
+ * Envoy takes about half of this when it is idle. The rest is for a burst that it refuses, since each refused request keeps
+ * about 10 KiB until the turn of its loop ends.
  */
+const UNHELD_BYTES = 54 * MIB;
+
+/** How many held requests fit below this level, with a sixth of the room left for everything else. */
 export const heldRequestsBelow = (bytes: number): number =>
-  Math.floor((Math.max(bytes - IDLE_BYTES, bytes / 2) * 0.75) / HELD_REQUEST_BYTES);
+  Math.floor((Math.max(bytes - UNHELD_BYTES, bytes / 2) * (5 / 6)) / HELD_REQUEST_BYTES);
 
 export function memoryBudget(heapBytes: number): MemoryBudget {
   const shedding = sheddingLevels(heapBytes);

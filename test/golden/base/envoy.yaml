@@ -181,7 +181,7 @@
                                         "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                                         source_codes: {}
                                         default_source_code:
-                                          inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12491, reserve_bytes = 98482258, over_http1 = false }
+                                          inline_string: Lua with { shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258, over_http1 = false }
                                         clear_route_cache: false
                                     - name: fission.details
                                       typed_config:
@@ -657,7 +657,7 @@
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig
                       source_code:
-                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12491, reserve_bytes = 98482258 }
+                        inline_string: Lua with { shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258 }
                       default_cluster: miss
             http_protocol_options:
               ignore_http_11_upgrade:
@@ -1667,7 +1667,7 @@
                                         "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                                         source_codes: {}
                                         default_source_code:
-                                          inline_string: Lua with { shedding_bytes = 1901278003, most_held = 12491, reserve_bytes = 98482258, over_http1 = true }
+                                          inline_string: Lua with { shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258, over_http1 = true }
                                         clear_route_cache: false
                                     - fission.details as before
                 disabled: true
