@@ -19,7 +19,8 @@ const SHORTEST_TIMERS_MS = [
   ['HTTP_DOWNSTREAM_STREAM_IDLE', 20],
   ['HTTP_DOWNSTREAM_STREAM_FLUSH', 100],
   ['TRANSPORT_SOCKET_CONNECT', 500],
-  ['HTTP_DOWNSTREAM_CONNECTION_IDLE', 300],
+  // In a flood one turn of the loop can take half a second, and a new connection's timer counts from that turn's start.
+  ['HTTP_DOWNSTREAM_CONNECTION_IDLE', 1000],
 ] as const;
 
 export function overloadManager(heapBytes: number): OverloadManager {

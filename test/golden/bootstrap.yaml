@@ -146,7 +146,7 @@ overload_manager:
           - timer: TRANSPORT_SOCKET_CONNECT
             min_timeout: 0.500s
           - timer: HTTP_DOWNSTREAM_CONNECTION_IDLE
-            min_timeout: 0.300s
+            min_timeout: 1s
         "@type": type.googleapis.com/envoy.config.overload.v3.ScaleTimersOverloadActionConfig
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
