@@ -53,6 +53,8 @@ const runtime = (heapBytes: number): Struct => ({
     'envoy.reloadable_features.ext_proc_graceful_grpc_close': { boolValue: true },
     // Counts what is in use, not what the allocator has yet to return, so shedding ends with the load.
     'envoy.reloadable_features.fixed_heap_use_allocated': { boolValue: true },
+    // Otherwise a GOAWAY for overload admits new streams for seconds more, and the step that closes HTTP/2 closes HTTP/1 too.
+    'envoy.reloadable_features.http2_fix_goaway_loadshed_point': { boolValue: false },
     // Envoy's own limit would refuse most templates. The route table limits their size instead.
     're2.max_program_size.error_level': { numberValue: 1_000_000 },
   },

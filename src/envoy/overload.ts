@@ -1,7 +1,8 @@
 /**
  * What Envoy does as its heap fills. From the level `shedLargest`, timers shrink and the streams that buffer most are
- * reset. From `refuseAll`, no request goes to a function. From `acceptPaused`, new connections wait. From `lastResort`,
- * connections are closed. Before all these, envoy/lib/headroom.lua refuses the functions that have the most requests.
+ * reset. From `refuseAll`, no request goes to a function, and HTTP/2 takes no new stream. From `acceptPaused`, new
+ * connections wait. From `lastResort`, connections are closed. Before all these, envoy/lib/headroom.lua refuses the
+ * functions that have the most requests.
  */
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';
 import type { Trigger } from '../generated/envoy/config/overload/v3/Trigger.js';
@@ -65,6 +66,9 @@ export function overloadManager(heapBytes: number): OverloadManager {
     loadshed_points: [
       // This point is on the way to a cluster, so the router's own replies, and thus the probes, are spared.
       { name: 'envoy.load_shed_points.http_downstream_filter_check', triggers: from(refuseAll) },
+      // A refused stream keeps its memory until the turn of Envoy's loop ends, and a turn can refuse thousands. After a
+      // GOAWAY a connection's open streams go on, and its new ones cost nothing.
+      { name: 'envoy.load_shed_points.http2_server_go_away_on_dispatch', triggers: from(refuseAll) },
       // Only these points stop the bytes that an open connection sends before a request's headers are complete.
       { name: 'envoy.load_shed_points.http1_server_abort_dispatch', triggers: from(lastResort) },
       {

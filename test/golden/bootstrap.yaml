@@ -168,6 +168,11 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
+            value: 0.9770703124813735
+      name: envoy.load_shed_points.http2_server_go_away_on_dispatch
+    - triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          threshold:
             value: 1
       name: envoy.load_shed_points.http1_server_abort_dispatch
     - triggers:
@@ -185,6 +190,7 @@ layered_runtime:
         envoy.resource_limits.listener.tls.connection_limit: 34813
         envoy.reloadable_features.ext_proc_graceful_grpc_close: true
         envoy.reloadable_features.fixed_heap_use_allocated: true
+        envoy.reloadable_features.http2_fix_goaway_loadshed_point: false
         re2.max_program_size.error_level: 1000000
 watchdogs:
   main_thread_watchdog:

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
+import http2 from 'node:http2';
 import { describe, test } from 'node:test';
 import { send, steadyLoad, tally, times } from '../support/client.js';
 import { signed } from '../support/credentials.js';
@@ -129,4 +130,36 @@ test('near the end of its heap Envoy refuses calls, answers probes, and recovers
   callers.abort();
   await Promise.all(replies);
   await until(async () => (await router.get('/other')).status === 200, { timeoutMs: 3000 });
+});
+
+test('once all calls are refused, an HTTP/2 connection takes no new stream, and its open one goes on', async (t) => {
+  const router = await start(t, 64);
+  for (const name of FILLERS) await router.get(`/${name}`);
+  const session = http2.connect(`http://127.0.0.1:${router.port}`);
+  t.after(() => session.destroy());
+  const running = session.request({ ':path': '/other?hold' }).resume();
+  const [pod] = router.executor.podsOf('other');
+  await until(() => pod.held.length === 1);
+
+  let lastStream;
+  session.once('goaway', (_, id) => (lastStream = id));
+  const callers = new AbortController();
+  setMaxListeners(0, callers.signal);
+  t.after(() => callers.abort());
+  const heavy = { headers: { ballast: 'x'.repeat(60_000) }, signal: callers.signal };
+  let calls = 0;
+  await until(
+    async () => {
+      void router.get(`/${FILLERS[calls++ % FILLERS.length]}?hold`, heavy);
+      // Envoy looks at its memory only when the connection sends something.
+      await new Promise((answered) => session.ping(answered));
+      return lastStream !== undefined;
+    },
+    { timeoutMs: 60_000 },
+  );
+  assert.equal(lastStream, running.id);
+  assert.equal((await router.get('/readyz')).status, 200);
+  pod.release();
+  const [{ ':status': status }] = await once(running, 'response');
+  assert.equal(status, 200);
 });
