@@ -227,8 +227,7 @@ local function admit_socket(handle, headers, pool)
   local is_queued, grant = has_queue(handle, pool), headers:get(contract.headers.grant)
   keep_time(pool, is_queued)
   if headers:get(contract.headers.hookRefusal) then
-    -- The way to the holding listener takes as much memory as a wait there.
-    return headroom.to_wait(math.huge, true, count_held(handle)) and MISS or SHED
+    return headroom.to_be_refused(count_held(handle)) and MISS or SHED
   end
   local own, hook_streams = count_sockets(handle, pool), requests_on(handle, REPLICA)
   local all = math.max(tonumber(headers:get(contract.headers.otherSockets) or 0), own)

@@ -54,15 +54,25 @@ function headroom.to_run(running, ended)
   return running < few(free, ended) + math.max(free, 0) / BYTES_FREE_TO_RUN
 end
 
--- A function with few waiters of its `own` may add one. Any other may only if `held`, the count for all functions, fits
--- the free memory. There is a fixed limit too, because a burst is admitted before it has taken its memory.
--- Unless `is_exact`, `own` also counts requests that have ended in this second, so the function gets some more.
-function headroom.to_wait(own, is_exact, held)
-  local free = free_bytes()
+-- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its
+-- function `has_few` of its own. A fixed limit applies too, since a burst is admitted before it has taken its memory.
+local function can_hold(held, free, has_few)
   if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes then
     return held < FEW
   end
-  return own < few(free, is_exact and 0 or FEW / 2) or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free
+  return has_few or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free
+end
+
+-- Unless `is_exact`, the count of the function's `own` waiters includes requests that have ended in this second, so the
+-- function gets some more.
+function headroom.to_wait(own, is_exact, held)
+  local free = free_bytes()
+  return can_hold(held, free, own < few(free, is_exact and 0 or FEW / 2))
+end
+
+-- A refusal by the holding listener takes as much memory as a wait there, and no function has a claim to one.
+function headroom.to_be_refused(held)
+  return can_hold(held, free_bytes(), false)
 end
 
 -- A held request has taken its memory by the time that it has its grant. If the reserve is then used up, the request
