@@ -81,10 +81,10 @@ function deliveryFilters({ signatures }: DataPlaneSettings): HttpFilter[] {
     `%RESPONSE_CODE_DETAILS% %RESP(${HEADERS.error})%%RESP(${HEADERS.shed})%`,
   );
   const script = luaScript('delivery', { keys: signatures?.derivedKeys ?? [] });
-  const { name, typed_config } = luaFilter(`${FILTERS.async}-delivery`, { default_source_code: script });
+  const delivery = `${FILTERS.async}-delivery`;
   return [
     filterByHeader(`${FILTERS.async}-source`, ASYNC_HEADERS.id, settingFilter([], [source])),
-    filterByHeader(name ?? '', ASYNC_HEADERS.request, { name, typed_config }),
+    filterByHeader(delivery, ASYNC_HEADERS.request, luaFilter(delivery, { default_source_code: script })),
   ];
 }
 

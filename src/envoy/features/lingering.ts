@@ -38,7 +38,6 @@ export function pauseFilter(): HttpFilter {
   };
 }
 
-/** There is one matcher, since Envoy gives the script in each a Lua state on every thread, of about 200 KiB. */
 function forUploads(on_match: OnMatch): HttpFilter {
   const predicate = [
     headerLike('content-length', String.raw`\d{${SHORT_BODY_DIGITS + 1},}`),

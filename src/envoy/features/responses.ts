@@ -71,10 +71,9 @@ export const responses: Feature = {
     });
     const predicate = { not_matcher: { or_matcher: { predicate: needsScript() } } };
     const skip = extension('skip', 'envoy.extensions.filters.common.matcher.action.v3.SkipFilter', {});
-    const { name, typed_config } = luaFilter(FILTERS.respond, { default_source_code: script });
     return [
       extension(FILTERS.respond, 'envoy.extensions.common.matching.v3.ExtensionWithMatcher', {
-        extension_config: { name, typed_config },
+        extension_config: luaFilter(FILTERS.respond, { default_source_code: script }),
         xds_matcher: { matcher_list: { matchers: [{ predicate, on_match: { action: skip } }] } },
       }),
     ];

@@ -26,8 +26,7 @@ function callersByDigest(set: KeySet): Record<string, string> {
 export function apiKeyResource(keySets: KeySets): Resource {
   const sets = Object.fromEntries([...keySets].map(([name, set]) => [name, callersByDigest(set)]));
   const source_codes = { [SCRIPT]: luaScript(SCRIPT, { sets }) };
-  const { name, typed_config } = luaFilter(FILTERS.apiKey, { source_codes });
-  return createResource('filter', FILTERS.apiKey, { name, typed_config });
+  return createResource('filter', FILTERS.apiKey, luaFilter(FILTERS.apiKey, { source_codes }));
 }
 
 const NAMED_CALLERS = allowOnly('api-keys', { header: hasHeader(HEADERS.caller) });

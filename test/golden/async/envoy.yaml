@@ -25,6 +25,7 @@
                   default_source_code:
                     inline_string: Lua with { use_encoded_path = false, takes_async = true }
                   clear_route_cache: false
+                  shared_vm_id: fission
               - fission.admit as before
               - fission.choice as before
               - fission.handshake-hook as before
@@ -37,6 +38,7 @@
                   default_source_code:
                     inline_string: Lua with { use_encoded_path = false, takes_async = true, is_routes_own = false }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - name: fission.async-peer
                 typed_config:
@@ -198,6 +200,7 @@
                                     default_source_code:
                                       inline_string: Lua with { keys = {  } }
                                     clear_route_cache: false
+                                    shared_vm_id: fission
               - fission.respond as before
               - envoy.filters.http.router as before
             access_log: all as before
@@ -323,6 +326,7 @@
                     async:
                       inline_string: Lua with { use_encoded_path = false, takes_async = true, is_routes_own = true }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - fission.dispatch as before
               - fission.async-peer as before

@@ -183,6 +183,7 @@
                                         default_source_code:
                                           inline_string: Lua with { shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258, over_http1 = false }
                                         clear_route_cache: false
+                                        shared_vm_id: fission
                                     - name: fission.details
                                       typed_config:
                                         "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
@@ -1669,6 +1670,7 @@
                                         default_source_code:
                                           inline_string: Lua with { shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258, over_http1 = true }
                                         clear_route_cache: false
+                                        shared_vm_id: fission
                                     - fission.details as before
                 disabled: true
               - name: fission.prepare
@@ -1678,6 +1680,7 @@
                   default_source_code:
                     inline_string: Lua with { use_encoded_path = false }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - name: fission.shard
                 typed_config:
@@ -1720,6 +1723,7 @@
                   default_source_code:
                     inline_string: Lua with { use_encoded_path = false, takes_async = false }
                   clear_route_cache: false
+                  shared_vm_id: fission
               - name: fission.admit
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -1886,6 +1890,7 @@
                   default_source_code:
                     inline_string: Lua with { use_encoded_path = false, takes_async = false, is_routes_own = false }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - name: fission.respond
                 typed_config:
@@ -1898,6 +1903,7 @@
                       default_source_code:
                         inline_string: Lua with { longest_sniffed_body = 65536 }
                       clear_route_cache: false
+                      shared_vm_id: fission
                   xds_matcher:
                     matcher_list:
                       matchers:
@@ -2875,6 +2881,7 @@
                     limit:
                       inline_string: Lua with {  }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - name: fission.rate-limit
                 typed_config:
@@ -2888,6 +2895,7 @@
                     limit:
                       inline_string: Lua with {  }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - name: fission.headers
                 typed_config:
@@ -2909,12 +2917,7 @@
                             safe_regex:
                               regex: x.(?:envoy|fission|forwarded)[^a-z0-9].*
               - name: fission.sticky
-                typed_config:
-                  "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-                  source_codes: {}
-                  default_source_code:
-                    inline_string: Lua with { use_encoded_path = false }
-                  clear_route_cache: false
+                typed_config: all as before
                 disabled: true
               - name: fission.body-limit
                 typed_config:
@@ -2948,6 +2951,7 @@
                   default_source_code:
                     inline_string: Lua with { root = "public" }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - name: fission.capture
                 typed_config:
@@ -2962,6 +2966,7 @@
                     async:
                       inline_string: Lua with { use_encoded_path = false, takes_async = false, is_routes_own = true }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - fission.dispatch as before
               - name: fission.brotli
@@ -3023,6 +3028,7 @@
                       default_source_code:
                         inline_string: Lua with { longest_sniffed_body = 262144 }
                       clear_route_cache: false
+                      shared_vm_id: fission
                   xds_matcher: all as before
               - envoy.filters.http.router as before
             access_log:

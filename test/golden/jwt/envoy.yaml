@@ -45,6 +45,7 @@
                   default_source_code:
                     inline_string: Lua with { no_token = "Bearer realm=\034fission\034", invalid_token = "Bearer realm=\034fission\034, error=\034invalid_token\034" }
                   clear_route_cache: false
+                  shared_vm_id: fission
               - name: fission.allow-from
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC

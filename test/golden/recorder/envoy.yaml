@@ -61,6 +61,7 @@
                     record:
                       inline_string: Lua with { body_bytes = 65536 }
                   clear_route_cache: false
+                  shared_vm_id: fission
                 disabled: true
               - fission.respond as before
               - envoy.filters.http.router as before

@@ -14,6 +14,7 @@
                   default_source_code:
                     inline_string: Lua with { keys = { "[redacted]" } }
                   clear_route_cache: false
+                  shared_vm_id: fission
               - name: fission.signed-upload
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
