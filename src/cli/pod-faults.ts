@@ -8,12 +8,16 @@ import { unknownFiles } from './pod-settings.js';
 
 const isWithin = (folder: string, file: string): boolean => `${file}/`.startsWith(path.join(folder, '/'));
 
-function certificateFaults({ variables, secretFolders, files }: PodInputs): string[] {
+/** Each Secret that is mounted for the TLS port, with its folder. */
+export function tlsSecrets({ variables, secretFolders }: PodInputs): [string, string][] {
   const tlsFolder = variables.FISSION_ENVOY_TLS_DIR;
-  return [...secretFolders].flatMap(([secret, folder]) => {
-    if (!tlsFolder || !isWithin(tlsFolder, folder)) return [];
+  return [...secretFolders].filter(([, folder]) => tlsFolder && isWithin(tlsFolder, folder));
+}
+
+function certificateFaults(inputs: PodInputs): string[] {
+  return tlsSecrets(inputs).flatMap(([secret, folder]) => {
     const read = (name: string): string => {
-      const text = files.get(path.join(folder, name));
+      const text = inputs.files.get(path.join(folder, name));
       if (text === undefined) throw new Error(`${name} is missing`);
       return text;
     };

@@ -1,6 +1,7 @@
 /** Reads a pod's settings as the control plane will, so that one which would stop it stops the swap instead. */
 import { isIP } from 'node:net';
 import path from 'node:path/posix';
+import { mostCertificates } from '../envoy/tls.js';
 import { UserError } from '../lib/errors.js';
 import { readAsyncSettings } from '../settings/async.js';
 import { Environment } from '../settings/environment.js';
@@ -82,6 +83,7 @@ function read(env: Environment, args: string[]): PodSettings {
     publicPort: ports.routerPort,
     metricsPort: [ANY_HOST, '::'].includes(metrics.host) ? metrics.port : undefined,
     tlsPort: dataPlane.tls?.address.port,
+    mostCertificates: mostCertificates(dataPlane),
     isAddressHidden: dataPlane.proxies.isAddressHidden,
   };
 }

@@ -4,7 +4,13 @@
  */
 import type { Certificate } from '../envoy/certificate-choice.js';
 import type { DataPlaneSettings } from '../envoy/settings.js';
-import { certificatesInUse, secretResource, secretsReplaced, tlsResources } from '../envoy/tls.js';
+import {
+  certificatesInUse,
+  mostCertificates,
+  secretResource,
+  secretsReplaced,
+  tlsResources,
+} from '../envoy/tls.js';
 import type { Logger } from '../lib/logger.js';
 import type { AdsServer } from '../xds/ads-server.js';
 import type { ResourceCache } from '../xds/cache.js';
@@ -14,6 +20,8 @@ export class CertificatePublisher {
   /** What is wrong with the files that could not be read. */
   unreadable: string[] = [];
   private offered: Certificate[] = [];
+  /** The folders for which the heap has no room. */
+  private surplus: string[] = [];
   /** What is served, by the version of its secret. */
   private byVersion = new Map<string, Certificate>();
   /** By folder. */
@@ -27,7 +35,7 @@ export class CertificatePublisher {
     private readonly cache: ResourceCache,
     ads: AdsServer,
     private readonly settings: DataPlaneSettings,
-    log: Logger,
+    private readonly log: Logger,
   ) {
     const accept = (version: string): void => {
       const certificate = this.byVersion.get(version);
@@ -59,10 +67,27 @@ export class CertificatePublisher {
       const error = this.rejectedVersions.get(secretResource(certificate).version);
       return error === undefined ? [] : `Envoy rejects the one in ${certificate.name} (${error})`;
     });
-    return [...this.unreadable, ...rejected];
+    return [...this.unreadable, ...rejected, ...this.surplus.map((name) => this.noRoomFor(name))];
   }
 
-  present(certificates: Certificate[]): void {
+  private noRoomFor(name: string): string {
+    return `FISSION_ENVOY_HEAP_MIB has room for ${mostCertificates(this.settings)}, so not for the one in ${name}`;
+  }
+
+  /** A new certificate never takes the place of one that is offered already. */
+  private thoseThatFit(certificates: Certificate[]): Certificate[] {
+    const names = certificates.map(({ name }) => name);
+    const offered = this.offered.map(({ name }) => name).filter((name) => names.includes(name));
+    const surplus = [...new Set([...offered, ...names])].slice(mostCertificates(this.settings));
+    for (const name of surplus)
+      if (!this.surplus.includes(name))
+        this.log.warn({ error: this.noRoomFor(name) }, 'passing over a certificate');
+    this.surplus = surplus;
+    return certificates.filter(({ name }) => !surplus.includes(name));
+  }
+
+  present(all: Certificate[]): void {
+    const certificates = this.thoseThatFit(all);
     const known = new Set(this.served.map(({ name }) => name));
     if (known.size > 0) for (const { name } of certificates) if (!known.has(name)) this.onTrial.add(name);
     for (const name of this.lastAccepted.keys())

@@ -11,6 +11,9 @@ import { attemptFilter } from './attempts.js';
 import { streamBytes, type MemoryBudget } from './memory.js';
 import { duration, extension, setHeader } from './values.js';
 
+export const CONNECTION_MANAGER =
+  'envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager';
+
 export const HTTP1: Http1ProtocolOptions = { header_key_format: { proper_case_words: {} } };
 
 /** Envoy itself drops the other hop-by-hop headers. */
@@ -101,36 +104,32 @@ export function httpFilterChain(
     'envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation',
     { mutations: [...mutations, ...HOP_BY_HOP.map((remove) => ({ remove })), keepProto] },
   );
-  const filter = extension(
-    'envoy.filters.network.http_connection_manager',
-    'envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager',
-    {
-      stat_prefix: name,
-      codec_type: 'HTTP1',
-      http_protocol_options: SERVER_HTTP1,
-      max_request_headers_kb: { value: headers.kibibytes },
-      request_headers_timeout: duration(clients.headersMs),
-      common_http_protocol_options: {
-        max_headers_count: { value: headers.count },
-        idle_timeout: duration(clients.idleMs),
-      },
-      server_header_transformation: 'PASS_THROUGH',
-      generate_request_id: { value: false },
-      forward_client_cert_details: 'ALWAYS_FORWARD_ONLY',
-      normalize_path: { value: false },
-      path_with_escaped_slashes_action: 'KEEP_UNCHANGED',
-      // This timer is for unfinished headers, since it shrinks when memory runs short and `request_headers_timeout`
-      // does not. A route to a function turns it off.
-      stream_idle_timeout: duration(clients.stallMs && clients.headersMs + clients.stallMs),
-      stream_flush_timeout: duration(STALLS_PER_FLUSH * clients.stallMs),
-      // An idle connection is closed only after this grace, even over HTTP/1. The default of 5 s is too long when memory is short.
-      drain_timeout: duration(2500),
-      // Any delay here would also limit how long the last bytes of a reply may wait for a slow client.
-      delayed_close_timeout: duration(0),
-      upgrade_configs: [{ upgrade_type: 'websocket' }],
-      early_header_mutation_extensions: [early],
-      ...manager,
+  const filter = extension('envoy.filters.network.http_connection_manager', CONNECTION_MANAGER, {
+    stat_prefix: name,
+    codec_type: 'HTTP1',
+    http_protocol_options: SERVER_HTTP1,
+    max_request_headers_kb: { value: headers.kibibytes },
+    request_headers_timeout: duration(clients.headersMs),
+    common_http_protocol_options: {
+      max_headers_count: { value: headers.count },
+      idle_timeout: duration(clients.idleMs),
     },
-  );
+    server_header_transformation: 'PASS_THROUGH',
+    generate_request_id: { value: false },
+    forward_client_cert_details: 'ALWAYS_FORWARD_ONLY',
+    normalize_path: { value: false },
+    path_with_escaped_slashes_action: 'KEEP_UNCHANGED',
+    // This timer is for unfinished headers, since it shrinks when memory runs short and `request_headers_timeout`
+    // does not. A route to a function turns it off.
+    stream_idle_timeout: duration(clients.stallMs && clients.headersMs + clients.stallMs),
+    stream_flush_timeout: duration(STALLS_PER_FLUSH * clients.stallMs),
+    // An idle connection is closed only after this grace, even over HTTP/1. The default of 5 s is too long when memory is short.
+    drain_timeout: duration(2500),
+    // Any delay here would also limit how long the last bytes of a reply may wait for a slow client.
+    delayed_close_timeout: duration(0),
+    upgrade_configs: [{ upgrade_type: 'websocket' }],
+    early_header_mutation_extensions: [early],
+    ...manager,
+  });
   return { filters: [filter] };
 }

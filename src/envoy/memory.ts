@@ -10,6 +10,9 @@ export const HELD_REQUEST_BYTES = 110 * KIB;
 export const RATE_LIMIT_KEY_BYTES = KIB;
 
 const TLS_CONNECTION_BYTES = 40 * KIB;
+/** Envoy builds all filters and logs anew for each filter chain. Measured. */
+const TLS_CHAIN_BYTES = 1.6 * MIB;
+const IDLE_BYTES = 27 * MIB;
 
 /** What a connection buffers in each direction before it stops reading. More makes long bodies no faster. */
 export const CONNECTION_BYTES = 32 * KIB;
@@ -30,6 +33,8 @@ export interface SheddingLevels {
   shortestTimers: number;
   /** A function may have only one request, unless its requests end quickly. */
   oneEach: number;
+  /** An HTTP/2 connection takes no new stream. This stops a flood of them before it has every call refused. */
+  goAway: number;
   /** No request goes to a function. */
   refuseAll: number;
   /** New connections wait in the kernel's backlog. This level is above `refuseAll`, so that probes get through while calls are refused. */
@@ -52,6 +57,8 @@ export interface MemoryBudget {
   heldRequests: number;
   connections: number;
   tlsConnections: number;
+  /** The TLS port's filter chains. A certificate has one for each group of peers. */
+  tlsChains: number;
   /** Triggers whose path begins with a variable. */
   catchAlls: number;
   /** The keys that all rate limits together remember. */
@@ -72,6 +79,7 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
     shedLargest: below(1),
     shortestTimers: below(0.85),
     oneEach: below(0.6),
+    goAway: below(0.4),
     refuseAll: below(0.2),
     acceptPaused: below(0.1),
     lastResort,
@@ -79,10 +87,10 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
 }
 
 /**
- * Envoy takes about half of this when it is idle. The rest is for a burst that it refuses, since each refused request keeps
- * about 10 KiB until the turn of its loop ends.
+ * As much again as Envoy takes when idle is for a burst that it refuses, since each refused request keeps about 10 KiB
+ * until the turn of its loop ends.
  */
-const UNHELD_BYTES = 54 * MIB;
+const UNHELD_BYTES = 2 * IDLE_BYTES;
 
 /** How many held requests fit below this level, with a sixth of the room left for everything else. */
 export const heldRequestsBelow = (bytes: number): number =>
@@ -105,6 +113,7 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
     tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
+    tlsChains: Math.floor((Math.max(shedding.shedLargest - IDLE_BYTES, 0) * 0.75) / TLS_CHAIN_BYTES),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.
     connections: Math.floor(heapBytes / (8 * KIB)),

@@ -1,7 +1,7 @@
 /**
  * What Envoy does as its heap fills. From the level `shedLargest`, timers shrink and the streams that buffer most are
- * reset. From `refuseAll`, no request goes to a function, and HTTP/2 takes no new stream. From `acceptPaused`, new
- * connections wait. From `lastResort`, connections are closed. Before all these, envoy/lib/headroom.lua refuses the
+ * reset. From `goAway`, HTTP/2 takes no new stream. From `refuseAll`, no request goes to a function. From `acceptPaused`,
+ * new connections wait. From `lastResort`, connections are closed. Before all these, envoy/lib/headroom.lua refuses the
  * functions that have the most requests.
  */
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';
@@ -26,7 +26,7 @@ const SHORTEST_TIMERS_MS = [
 
 export function overloadManager(heapBytes: number): OverloadManager {
   const { shedding, connections } = memoryBudget(heapBytes);
-  const { shedLargest, shortestTimers, acceptPaused, refuseAll, lastResort } = shedding;
+  const { shedLargest, shortestTimers, goAway, acceptPaused, refuseAll, lastResort } = shedding;
   const from = (bytes: number): Trigger[] => [{ name: HEAP, threshold: { value: bytes / heapBytes } }];
   const between = (least: number, most: number): Trigger[] => [
     { name: HEAP, scaled: { scaling_threshold: least / heapBytes, saturation_threshold: most / heapBytes } },
@@ -44,8 +44,9 @@ export function overloadManager(heapBytes: number): OverloadManager {
         { max_active_downstream_connections: connections },
       ),
     ],
-    // Envoy sorts streams into eight classes by what they buffer, here from 4 KiB up.
-    buffer_factory_config: { minimum_account_to_track_power_of_two: 12 },
+    // Envoy sorts streams into eight classes by what they buffer, here from 16 KiB up. Even a call whose body is
+    // a few bytes counts as 8 KiB, and it must not be reset.
+    buffer_factory_config: { minimum_account_to_track_power_of_two: 14 },
     actions: [
       {
         name: 'envoy.overload_actions.reduce_timeouts',
@@ -68,7 +69,7 @@ export function overloadManager(heapBytes: number): OverloadManager {
       { name: 'envoy.load_shed_points.http_downstream_filter_check', triggers: from(refuseAll) },
       // A refused stream keeps its memory until the turn of Envoy's loop ends, and a turn can refuse thousands. After a
       // GOAWAY a connection's open streams go on, and its new ones cost nothing.
-      { name: 'envoy.load_shed_points.http2_server_go_away_on_dispatch', triggers: from(refuseAll) },
+      { name: 'envoy.load_shed_points.http2_server_go_away_on_dispatch', triggers: from(goAway) },
       // Only these points stop the bytes that an open connection sends before a request's headers are complete.
       { name: 'envoy.load_shed_points.http1_server_abort_dispatch', triggers: from(lastResort) },
       {

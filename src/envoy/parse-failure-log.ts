@@ -2,7 +2,8 @@
 import { HEADERS } from '../contract/headers.js';
 import type { AccessLog } from '../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
-import { extension, headerIs } from './values.js';
+import { IS_SHED } from './features/shedding.js';
+import { extension, headerIs, where } from './values.js';
 
 /** The line has the form of Envoy's own warnings, since it appears among them. */
 function warning(filter: AccessLogFilter, format: string): AccessLog {
@@ -12,8 +13,10 @@ function warning(filter: AccessLogFilter, format: string): AccessLog {
 }
 
 export function malformedRequestLog(): AccessLog {
+  // Envoy gives that flag also to a request that it has stopped reading for want of memory.
+  const filters = [{ response_flag_filter: { flags: ['DPE'] } }, where(`!${IS_SHED}`)];
   return warning(
-    { response_flag_filter: { flags: ['DPE'] } },
+    { and_filter: { filters } },
     '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS% sent a request that is not valid HTTP (%RESPONSE_CODE_DETAILS%). ' +
       'Look for bytes outside ASCII in its URL, or a header name with a space.',
   );

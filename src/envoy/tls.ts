@@ -20,8 +20,11 @@ import type {
 import { digest } from '../lib/digest.js';
 import type { HostPort } from '../lib/host-port.js';
 import { quote } from '../routing/expression.js';
+import { typeUrl } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { certificatesByHost, twinOf, type Certificate } from './certificate-choice.js';
+import { peerGroups } from './client-address.js';
+import { CONNECTION_MANAGER } from './http.js';
 import { listenerOf } from './listeners.js';
 import { TLS_LISTENER } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
@@ -35,6 +38,10 @@ export interface TlsSettings {
 const INPUTS = 'envoy.extensions.matching.common_inputs.network.v3';
 /** The TLS inspector gives the name in lower case. */
 const SERVER_NAME = extension('sni', `${INPUTS}.ServerNameInput`, {});
+
+/** More certificates would leave no memory for requests. */
+export const mostCertificates = ({ memory, proxies }: DataPlaneSettings): number =>
+  Math.max(Math.floor(memory.tlsChains / peerGroups(proxies).length), 1);
 
 const ownSecret = ({ name }: { name: string }): string => `certificate/${name}`;
 const twinSecret = ({ name }: Certificate): string => `twin/${name}`;
@@ -86,12 +93,27 @@ function transportSocket(certificate: Certificate): TransportSocket {
   );
 }
 
+/**
+ * Makes a chain's connection manager a resource of its own, which the chain only names. A listener that has been
+ * replaced is kept until it has drained, and would otherwise hold a copy of the manager for each certificate.
+ */
+function withManagerApart(chain: FilterChain): { chain: FilterChain; manager: Resource } {
+  const { typed_config } = chain.filters?.[0] ?? {};
+  // A manager that differs gets another name, so that its chains drain as the plain port's do.
+  const name = `manager/${createResource('filter', '', { typed_config }).version}`;
+  const config_discovery = { config_source: FROM_ADS, type_urls: [typeUrl(CONNECTION_MANAGER)] };
+  return {
+    chain: { ...chain, filters: [{ name, config_discovery }] },
+    manager: createResource('filter', name, { name, typed_config }),
+  };
+}
+
 function chainsOf(
   certificate: Certificate,
-  peerGroups: FilterChain[],
+  groups: FilterChain[],
   settings: DataPlaneSettings,
 ): FilterChain[] {
-  return peerGroups.map((chain, group) => ({
+  return groups.map((chain, group) => ({
     ...chain,
     name: chainName(certificate, group),
     filter_chain_match: undefined,
@@ -171,11 +193,12 @@ export function tlsResources(
     { append: defaultHeader(STEP_HEADERS.scheme, 'https') },
   ]);
   // The plain listener has a chain for each group of peers. The last is for all peers that no other is for.
-  const peerGroups = plain.filter_chains ?? [];
+  const parts = (plain.filter_chains ?? []).map(withManagerApart);
+  const groups = parts.map(({ chain }) => chain);
   const all = [...certificates, ...onTrial];
   const byHost = certificatesByHost(certificates);
-  const choices = peerGroups.map((_, group) => byServerName(byHost, certificates[0], group));
-  const byPeer = peerGroups.flatMap(({ filter_chain_match: match }, group): [Predicate, OnMatch][] =>
+  const choices = groups.map((_, group) => byServerName(byHost, certificates[0], group));
+  const byPeer = groups.flatMap(({ filter_chain_match: match }, group): [Predicate, OnMatch][] =>
     match ? [[peerPredicate(match), choices[group] ?? {}]] : [],
   );
   const choice = firstOf(byPeer, choices.at(-1));
@@ -193,9 +216,10 @@ export function tlsResources(
     ],
     listener_filters_timeout: duration(settings.clients.headersMs),
     filter_chain_matcher: { on_no_match: choice },
-    filter_chains: all.flatMap((certificate) => chainsOf(certificate, peerGroups, settings)),
+    filter_chains: all.flatMap((certificate) => chainsOf(certificate, groups, settings)),
   });
   const secrets = all.flatMap((one) => [secretResource(one), twinResource(one, certificates)]);
   const inUse = JSON.stringify(certificates.map(({ name }) => name));
-  return [...secrets, { ...listener, version: `${listener.version} ${inUse}` }];
+  const managers = parts.map(({ manager }) => manager);
+  return [...secrets, ...managers, { ...listener, version: `${listener.version} ${inUse}` }];
 }

@@ -19,6 +19,7 @@ export interface PodSettings {
   /** The port is absent if it is bound to an address that the kubelet cannot reach. */
   metricsPort?: number;
   tlsPort?: number;
+  mostCertificates?: number;
   hasOperatorFilters?: boolean;
   /** Set if the operator accepts that Services hide callers' addresses. */
   isAddressHidden?: boolean;

@@ -115,6 +115,7 @@ test('a Secret, a ConfigMap or a file that will not do is named before anything 
   const secret = (name, stringData) => coreObject('Secret', namespace, name, { stringData });
   await kube.admin.createAll([
     one,
+    secret('other', other.stringData),
     secret('keyless', { 'tls.crt': one.stringData['tls.crt'] }),
     secret('mixed', { ...one.stringData, 'tls.key': other.stringData['tls.key'] }),
     coreObject('ConfigMap', namespace, 'bad', { data: { 'providers.yaml': 'staff: { issuer: x }' } }),
@@ -128,6 +129,10 @@ test('a Secret, a ConfigMap or a file that will not do is named before anything 
     [
       ['--tls-secret=keyless', '--tls-secret=mixed'],
       /Secret keyless, tls.key is missing\n.*Secret mixed, tls.key is not the key/,
+    ],
+    [
+      ['--tls-secret=site', '--tls-secret=other', '--env=FISSION_ENVOY_HEAP_MIB=64'],
+      /heap has room for 1 of the 2 certificates/,
     ],
     [['--files-config-map=flies', oidc], /the ConfigMap flies does not exist/],
     [[oidc], /FISSION_ENVOY_OIDC_FILE .* there is no --files-config-map/],

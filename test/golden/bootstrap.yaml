@@ -168,7 +168,7 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9770703124813735
+            value: 0.9541406249627471
       name: envoy.load_shed_points.http2_server_go_away_on_dispatch
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
@@ -182,7 +182,7 @@ overload_manager:
       name: envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch
   refresh_interval: 0.046s
   buffer_factory_config:
-    minimum_account_to_track_power_of_two: 12
+    minimum_account_to_track_power_of_two: 14
 layered_runtime:
   layers:
     - name: static

@@ -47,6 +47,7 @@ async function survives(t, limitMib, callersByKind) {
   await Promise.all(abusers.map((abuser) => abuser.stop('SIGKILL')));
 
   assert.ok(peakMib < limitMib, `Envoy took ${peakMib} MiB`);
+  assert.doesNotMatch(router.process.stderr, /not valid HTTP \(overload/);
   const isServed = async (path) =>
     (await router.get(path, { method: 'POST', body: Buffer.alloc(2 ** 20) })).status === 200;
   await until(async () => (await isServed('/cold')) && isServed('/warm'), { timeoutMs: RECOVERY_MS });

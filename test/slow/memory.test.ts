@@ -132,7 +132,7 @@ test('near the end of its heap Envoy refuses calls, answers probes, and recovers
   await until(async () => (await router.get('/other')).status === 200, { timeoutMs: 3000 });
 });
 
-test('once all calls are refused, an HTTP/2 connection takes no new stream, and its open one goes on', async (t) => {
+test('near the end of the heap an HTTP/2 connection takes no new stream, and its open one goes on', async (t) => {
   const router = await start(t, 64);
   for (const name of FILLERS) await router.get(`/${name}`);
   const session = http2.connect(`http://127.0.0.1:${router.port}`);

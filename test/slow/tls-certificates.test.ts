@@ -9,13 +9,10 @@ import path from 'node:path';
 import { after, before, test } from 'node:test';
 import tls from 'node:tls';
 import { writeCertificate } from '../support/certificates.js';
-import { times } from '../support/client.js';
 import { guarded, served } from '../support/manifests.js';
 import { scrape, scrapeUntil, select } from '../support/metrics.js';
-import { memoryOf } from '../support/neighbours.js';
 import { freePort } from '../support/program.js';
 import { startRouter } from '../support/router.js';
-import { scratchFolder } from '../support/scratch.js';
 import { until } from '../support/until.js';
 
 const EXPIRY = 'fission_envoy_tls_certificate_expiry_timestamp_seconds';
@@ -228,20 +225,4 @@ test('only a trusted proxy is believed, whichever certificate it is given', asyn
   };
   for (const host of ['main.test', 'a.wild.test', 'unknown.test'])
     assert.deepEqual([await statusFrom('127.0.0.2', host), await statusFrom('127.0.0.1', host)], [200, 403]);
-});
-
-test('a certificate takes about 2 MiB, and next to none of it outside the heap', async (t) => {
-  const memoryWith = async (count) => {
-    const certificates = scratchFolder(t);
-    times(count, (index) => writeCertificate(path.join(certificates, `host-${index}`), `DNS:${index}.test`));
-    const env = { FISSION_ENVOY_TLS_PORT: await freePort(), FISSION_ENVOY_TLS_DIR: certificates };
-    const other = await startRouter({ objects: [served('hello')], env });
-    t.after(() => other.stop());
-    const { allocated, total_physical_bytes: allocator } = JSON.parse(await other.admin('/memory'));
-    return { heap: allocated / 2 ** 20, outside: memoryOf(other).mib() - allocator / 2 ** 20 };
-  };
-  const [one, many] = [await memoryWith(1), await memoryWith(21)];
-  const each = (part) => (many[part] - one[part]) / 20;
-  assert.ok(each('heap') < 2.5, `${each('heap')} MiB in the heap`);
-  assert.ok(each('outside') < 0.5, `${each('outside')} MiB outside it`);
 });

@@ -23,9 +23,9 @@ test('the budgets together fit below the level at which every request is refused
 
 test('the steps of shedding come in order, within the heap', () => {
   for (const heap of HEAPS) {
-    const { shedLargest, shortestTimers, oneEach, refuseAll, acceptPaused, lastResort } =
+    const { shedLargest, shortestTimers, oneEach, goAway, refuseAll, acceptPaused, lastResort } =
       memoryBudget(heap).shedding;
-    const levels = [0, shedLargest, shortestTimers, oneEach, refuseAll, acceptPaused, lastResort];
+    const levels = [0, shedLargest, shortestTimers, oneEach, goAway, refuseAll, acceptPaused, lastResort];
     assert.ok(levels.slice(1).every((level, before) => levels[before] < level));
     assert.ok(lastResort <= heap);
   }

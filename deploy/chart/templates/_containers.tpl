@@ -109,4 +109,6 @@ terminationGracePeriodSeconds: 1
 readinessProbe:
   httpGet: { path: /readyz, port: 8888 }
   periodSeconds: 1
+  {{- /* In a flood the answer can take seconds. */}}
+  timeoutSeconds: 5
 {{- end }}

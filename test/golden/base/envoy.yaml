@@ -2589,9 +2589,16 @@
                     sharing_name: fission
               - name: envoy.access_loggers.stderr
                 filter:
-                  response_flag_filter:
-                    flags:
-                      - DPE
+                  and_filter:
+                    filters:
+                      - response_flag_filter:
+                          flags:
+                            - DPE
+                      - extension_filter:
+                          name: envoy.access_loggers.extension_filters.cel
+                          typed_config:
+                            "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                            expression: "!response.code_details.contains('overload')"
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StderrAccessLog
                   log_format:
@@ -3176,9 +3183,7 @@
                       - log_type_filter:
                           types:
                             - DownstreamEnd
-                      - response_flag_filter:
-                          flags:
-                            - DPE
+                      - all as before
                 typed_config: all as before
               - name: envoy.access_loggers.stats
                 filter:
