@@ -71,7 +71,7 @@ export class CertificatePublisher {
   }
 
   private noRoomFor(name: string): string {
-    return `FISSION_ENVOY_HEAP_MIB has room for ${mostCertificates(this.settings)}, so not for the one in ${name}`;
+    return `Envoy's heap has room for ${mostCertificates(this.settings)}, so raise FISSION_ENVOY_HEAP_MIB for the one in ${name}`;
   }
 
   /** A new certificate never takes the place of one that is offered already. */

@@ -113,7 +113,8 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
     tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
-    tlsChains: Math.floor((Math.max(shedding.shedLargest - IDLE_BYTES, 0) * 0.75) / TLS_CHAIN_BYTES),
+    // After a change of settings the old chains stay until they have drained, so there must be room for them twice.
+    tlsChains: Math.max(Math.floor(((shedding.shedLargest - IDLE_BYTES) * 0.4) / TLS_CHAIN_BYTES), 8),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.
     connections: Math.floor(heapBytes / (8 * KIB)),

@@ -24,7 +24,8 @@ import { typeUrl } from '../xds/protobuf.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { certificatesByHost, twinOf, type Certificate } from './certificate-choice.js';
 import { peerGroups } from './client-address.js';
-import { CONNECTION_MANAGER } from './http.js';
+import { operatorFilters } from './features/operator-filters.js';
+import { CONNECTION_MANAGER, httpFilterChain, routerFilter } from './http.js';
 import { listenerOf } from './listeners.js';
 import { TLS_LISTENER } from './names.js';
 import type { DataPlaneSettings } from './settings.js';
@@ -41,7 +42,7 @@ const SERVER_NAME = extension('sni', `${INPUTS}.ServerNameInput`, {});
 
 /** More certificates would leave no memory for requests. */
 export const mostCertificates = ({ memory, proxies }: DataPlaneSettings): number =>
-  Math.max(Math.floor(memory.tlsChains / peerGroups(proxies).length), 1);
+  Math.floor(memory.tlsChains / peerGroups(proxies).length);
 
 const ownSecret = ({ name }: { name: string }): string => `certificate/${name}`;
 const twinSecret = ({ name }: Certificate): string => `twin/${name}`;
@@ -106,6 +107,18 @@ function withManagerApart(chain: FilterChain): { chain: FilterChain; manager: Re
     chain: { ...chain, filters: [{ name, config_discovery }] },
     manager: createResource('filter', name, { name, typed_config }),
   };
+}
+
+/**
+ * Envoy accepts a listener before it has judged the managers that the listener names, and resets connections if it then
+ * rejects one. So the operator's filters are in this chain too, which gets no connection and fails the whole listener.
+ */
+function filtersOnTrial(settings: DataPlaneSettings): FilterChain {
+  const filters = operatorFilters.filters?.({ listener: 'public', settings }) ?? [];
+  return httpFilterChain('public', settings.clients, settings.memory.headers, [], {
+    route_config: {},
+    http_filters: [...filters, routerFilter([])],
+  });
 }
 
 function chainsOf(
@@ -215,6 +228,7 @@ export function tlsResources(
       }),
     ],
     listener_filters_timeout: duration(settings.clients.headersMs),
+    default_filter_chain: filtersOnTrial(settings),
     filter_chain_matcher: { on_no_match: choice },
     filter_chains: all.flatMap((certificate) => chainsOf(certificate, groups, settings)),
   });

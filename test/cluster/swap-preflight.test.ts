@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before, test } from 'node:test';
+import { times } from '../support/client.js';
 import { startKube } from '../support/kube.js';
 import { functionObject, triggerObject } from '../support/kube-objects.js';
 import { runCli } from '../support/program.js';
@@ -112,10 +113,11 @@ test('a Secret, a ConfigMap or a file that will not do is named before anything 
   const namespace = 'sources';
   const { assertRefused } = await install(namespace);
   const [one, other] = [tlsSecret(t, namespace, 'site'), tlsSecret(t, namespace, 'other')];
+  const many = times(9, (index) => `site-${index}`);
   const secret = (name, stringData) => coreObject('Secret', namespace, name, { stringData });
   await kube.admin.createAll([
     one,
-    secret('other', other.stringData),
+    ...many.map((name) => secret(name, other.stringData)),
     secret('keyless', { 'tls.crt': one.stringData['tls.crt'] }),
     secret('mixed', { ...one.stringData, 'tls.key': other.stringData['tls.key'] }),
     coreObject('ConfigMap', namespace, 'bad', { data: { 'providers.yaml': 'staff: { issuer: x }' } }),
@@ -131,8 +133,8 @@ test('a Secret, a ConfigMap or a file that will not do is named before anything 
       /Secret keyless, tls.key is missing\n.*Secret mixed, tls.key is not the key/,
     ],
     [
-      ['--tls-secret=site', '--tls-secret=other', '--env=FISSION_ENVOY_HEAP_MIB=64'],
-      /heap has room for 1 of the 2 certificates/,
+      [...many.map((name) => `--tls-secret=${name}`), '--env=FISSION_ENVOY_HEAP_MIB=96'],
+      /heap has room for 8 of the 9 certificates/,
     ],
     [['--files-config-map=flies', oidc], /the ConfigMap flies does not exist/],
     [[oidc], /FISSION_ENVOY_OIDC_FILE .* there is no --files-config-map/],

@@ -57,15 +57,19 @@ test('a certificate takes under 2 MiB of the heap, and next to nothing outside i
 });
 
 test('a certificate for which the heap has no room is named, and waits without harming the others', async (t) => {
-  const router = await start(t, 9, { FISSION_ENVOY_HEAP_MIB: 96 });
+  const router = await start(t, 10, { FISSION_ENVOY_HEAP_MIB: 96 });
   const isNamed = (host) =>
-    until(() => router.process.stderr.includes(`HEAP_MIB has room for 7, so not for the one in ${host}`));
-  await isNamed('host-8');
+    until(() =>
+      router.process.stderr.includes(
+        `has room for 8, so raise FISSION_ENVOY_HEAP_MIB for the one in ${host}`,
+      ),
+    );
+  await isNamed('host-9');
   assert.equal((await router.get('/hello')).status, 200);
 
   router.issue('first-by-name');
   await isNamed('first-by-name');
-  const hosts = ['first-by-name', 'host-6', 'host-7'];
+  const hosts = ['first-by-name', 'host-7', 'host-8'];
   assert.deepEqual(await Promise.all(hosts.map(router.serves)), [false, true, false]);
 
   router.remove('host-3');

@@ -1,4 +1,4 @@
-/** During a rollout, Envoys with the last release's bootstrap file meet this control plane. */
+/** An Envoy that is started from the last release's bootstrap file meets this control plane. */
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';

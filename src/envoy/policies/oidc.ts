@@ -92,17 +92,18 @@ export function oidcResource(keySets: [string, KeySet][]): Resource {
   return createResource('filter', FILTERS.oidc, filter);
 }
 
-/** Refuses a verified token that is for another audience, or that is not alone after the scheme Bearer. */
+/** Allows only a verified token that is for one of its provider's audiences, and is alone after the scheme Bearer. */
 function audienceFilter(providers: Provider[]): HttpFilter {
   // jwt_authn overlooks what follows a token, where a function might find a second one that nobody has checked.
   const isBearer = { header: headerMatches('authorization', '(?i:bearer) +[\\w.-]+=*') };
-  const principals = providers.map(({ name, audiences }) => {
+  const refusals = providers.map(({ name, audiences }) => {
     const isSigned = tokenMetadata([signedBy(name), 'alg'], { present_match: true });
     // RFC 7515 says to refuse a token that depends on an extension which we do not know, and we know none.
     const isPlain = { not_id: tokenMetadata([signedBy(name), 'crit'], { present_match: true }) };
-    const isGood = { and_ids: { ids: [isBearer, isPlain, isFor(audiences)] } };
-    return { and_ids: { ids: [isSigned, { not_id: isGood }] } };
+    return { not_id: { and_ids: { ids: [isSigned, isBearer, isPlain, isFor(audiences)] } } };
   });
+  // Envoy rejects an empty list.
+  const principals = [{ and_ids: { ids: [{ any: true }, ...refusals] } }];
   const filter = extension(FILTERS.audience, 'envoy.extensions.filters.http.rbac.v3.RBAC', {
     rules: { action: 'DENY', policies: { auth: { permissions: [{ any: true }], principals } } },
   });
@@ -138,13 +139,11 @@ function claimsChallenge(claims: RequiredClaim[]): string {
 
 export const oidc: Feature = {
   filters({ listener, settings: { providers } }) {
-    if (listener !== 'public' || providers.length === 0) return [];
+    if (listener !== 'public') return [];
     const config_discovery = { config_source: FROM_ADS, type_urls: [typeUrl(JWT_AUTHN)] };
-    return [
-      { name: FILTERS.oidc, config_discovery, disabled: true },
-      audienceFilter(providers),
-      rbacFilter(FILTERS.claims),
-    ];
+    const verifying = providers.length > 0 ? [{ name: FILTERS.oidc, config_discovery, disabled: true }] : [];
+    // The refusals are there without a provider too: a draining listener gets the routes of a router that has one.
+    return [...verifying, audienceFilter(providers), rbacFilter(FILTERS.claims)];
   },
 
   accessLogs: ({ listener, settings }) =>

@@ -2877,6 +2877,24 @@
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
+              - name: fission.audience
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                  rules:
+                    policies:
+                      auth:
+                        permissions:
+                          - any: true
+                        principals:
+                          - and_ids:
+                              ids:
+                                - any: true
+                    action: DENY
+                disabled: true
+              - name: fission.claims
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                disabled: true
               - name: fission.caller
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
