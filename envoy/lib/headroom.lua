@@ -89,6 +89,12 @@ function headroom.to_open(own, all, hook_streams)
   return all * BYTES_TO_STALL < free + settings.reserve_bytes * (own < FEW and 1 or 0.5)
 end
 
+-- A body that is held whole may use up the reserve. It counts twice, since a copy goes to the control plane. A short
+-- one takes no more than the rest of its request does.
+function headroom.to_buffer(bytes)
+  return bytes < math.max((free_bytes() + settings.reserve_bytes) / 2, BYTES_FREE_TO_RUN)
+end
+
 -- An early answer may wait for its upload only while such waits cannot bring memory to the level of shedding.
 function headroom.to_linger()
   return free_bytes() > settings.reserve_bytes

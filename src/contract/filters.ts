@@ -18,6 +18,7 @@ export const FILTERS = {
   fromLimit: 'fission.from-limit',
   bodyLimit: 'fission.body-limit',
   webhookHeaders: 'fission.webhook-headers',
+  webhookRoom: 'fission.webhook-room',
   webhookVerdict: 'fission.webhook-verdict',
   wholeBody: 'fission.whole-body',
   async: 'fission.async',

@@ -113,7 +113,7 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
     tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
-    // After a change of settings the old chains stay until they have drained, so there must be room for them twice.
+    // The rest is for the access log, which doubles a chain, or for the old chains that drain after a change of settings.
     tlsChains: Math.max(Math.floor(((shedding.shedLargest - IDLE_BYTES) * 0.4) / TLS_CHAIN_BYTES), 8),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.

@@ -112,6 +112,19 @@ test('bodies of 25 MiB arrive whole at a small heap, cold and warm, beside other
   assert.equal(router.executor.podsOf('hook').flatMap(({ requests }) => requests).length, 3);
 });
 
+test('a body that would not fit the free memory is refused at once, and 25 MiB fit a heap of 128', async (t) => {
+  const longest = await signedPost('github', 'hook-secret', LONGEST);
+  const { router } = await launch(t, { env: { FISSION_ENVOY_HEAP_MIB: 80 } });
+  await router.serves('/hook', 200, await signedPost('github', 'hook-secret', 'event'));
+  const { status, headers, text } = await router.get('/hook', longest);
+  assert.deepEqual([status, headers['retry-after']], [503, '1']);
+  assert.match(text, /FISSION_ENVOY_HEAP_MIB/);
+  assert.equal((await router.get('/hook', { ...longest, body: `${LONGEST}x` })).status, 413);
+
+  const larger = await launch(t, { env: { FISSION_ENVOY_HEAP_MIB: 128 } });
+  assert.equal((await larger.router.get('/hook', longest)).status, 200);
+});
+
 test("another trigger's short webhooks pass while long ones are being checked", async (t) => {
   const { router } = await launch(t);
   const short = await signedPost('github', 'hook-secret', 'event');

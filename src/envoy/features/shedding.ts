@@ -10,7 +10,8 @@ import { ANY_OTHER_REPLY } from './responses.js';
 
 /** Both the overload manager and the cluster that refuses everything have this word in their details. */
 export const IS_SHED = "response.code_details.contains('overload')";
-const TEXT = '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
+export const SHED_TEXT =
+  '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
 
 /**
  * An HTTP/2 client can leave a body unread, and thousands of refusals would then fill the memory themselves. A gRPC client
@@ -27,7 +28,7 @@ export function shedClusterResource(): Resource {
   });
 }
 
-function refusal(condition: string, text = TEXT): ResponseMapper {
+function refusal(condition: string, text = SHED_TEXT): ResponseMapper {
   return {
     ...plainReply({ and_filter: { filters: [statusFrom(400), where(condition)] } }, 503, text),
     headers_to_add: [setHeader('retry-after', '1'), setHeader(HEADERS.shed, 'yes')],

@@ -8,9 +8,15 @@ import { MOST_WEBHOOK_BYTES, WEBHOOK_VERIFIED } from '../../contract/processors.
 import { RECORDS } from '../../contract/records.js';
 import { writeRecord } from '../../contract/text-record.js';
 import { WEBHOOK_SCHEMES } from '../../fission/webhook-schemes.js';
+import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import { headroomSettings } from '../admission.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { REENTRY } from '../features/shard-entry.js';
+import { SHED_TEXT } from '../features/shedding.js';
+import { luaScript } from '../lua.js';
+import { luaFilter } from '../lua-filter.js';
+import type { MemoryBudget } from '../memory.js';
 import { verifyingFilters } from '../processors.js';
 import { duration, hasHeader, headerIs, lacksHeader, unless } from '../values.js';
 import { allowOnly, rbacFilter } from './rbac.js';
@@ -39,15 +45,28 @@ const VOUCHED_FOR = allowOnly('webhook', {
 
 const CHECKS = {
   ...Object.fromEntries(VERIFYING.map(({ name = '' }) => [name, TURNED_ON])),
+  [FILTERS.webhookRoom]: TURNED_ON,
   [FILTERS.webhookVerdict]: VOUCHED_FOR,
   ...REENTRY,
 };
+
+/** The control plane's budget keeps webhooks from one another, but cannot see what else fills Envoy's memory. */
+function roomFilter(memory: MemoryBudget): HttpFilter {
+  const script = luaScript('webhook', {
+    ...headroomSettings(memory),
+    most_bytes: MOST_WEBHOOK_BYTES,
+    refusal: SHED_TEXT,
+  });
+  return { ...luaFilter(FILTERS.webhookRoom, { default_source_code: script }), disabled: true };
+}
 
 export const webhook: Feature = {
   filters({ listener, settings }) {
     if (listener !== 'public') return [];
     // The refusal is there without the setting too: a draining listener gets the routes of a router that has it.
-    const checks = settings.keys ? [rbacFilter(FILTERS.webhookHeaders), ...VERIFYING] : [];
+    const checks = settings.keys
+      ? [rbacFilter(FILTERS.webhookHeaders), roomFilter(settings.memory), ...VERIFYING]
+      : [];
     return [...checks, rbacFilter(FILTERS.webhookVerdict)];
   },
 

@@ -1,0 +1,17 @@
+-- Refuses a webhook whose body, which must be held whole until it is checked, would not fit the free memory.
+local contract = require("contract")
+local headroom = require("lib.headroom")
+local settings = require("settings")
+
+local ASSUMED_CHUNKED_BYTES = 1024 * 1024
+
+function envoy_on_request(handle)
+  local headers = handle:headers()
+  local is_chunked = headers:get(contract.headers.chunked)
+  local bytes = is_chunked and ASSUMED_CHUNKED_BYTES or tonumber(headers:get("content-length") or 0)
+  -- A body beyond the limit goes on to get 413, since it would fail however often it was sent again.
+  if bytes <= settings.most_bytes and not headroom.to_buffer(bytes) then
+    local reply = { [":status"] = "503", ["retry-after"] = "1", ["content-type"] = "text/plain; charset=utf-8" }
+    handle:respond(reply, settings.refusal)
+  end
+end
