@@ -10,6 +10,7 @@ export const FILTERS = {
   allowFrom: 'fission.allow-from',
   oidc: 'fission.oidc',
   audience: 'fission.audience',
+  noProvider: 'fission.no-provider',
   claims: 'fission.claims',
   apiKey: 'fission.api-key',
   caller: 'fission.caller',

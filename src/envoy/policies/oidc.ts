@@ -8,6 +8,7 @@ import { FILTERS } from '../../contract/filters.js';
 import { HEADERS } from '../../contract/headers.js';
 import { METADATA, OIDC_CLAIMS } from '../../contract/metadata.js';
 import type { AccessLog } from '../../generated/envoy/config/accesslog/v3/AccessLog.js';
+import type { Principal } from '../../generated/envoy/config/rbac/v3/Principal.js';
 import type { JwtProvider } from '../../generated/envoy/extensions/filters/http/jwt_authn/v3/JwtProvider.js';
 import type { JwtRequirement } from '../../generated/envoy/extensions/filters/http/jwt_authn/v3/JwtRequirement.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
@@ -92,18 +93,24 @@ export function oidcResource(keySets: [string, KeySet][]): Resource {
   return createResource('filter', FILTERS.oidc, filter);
 }
 
-/** Allows only a verified token that is for one of its provider's audiences, and is alone after the scheme Bearer. */
+/** Refuses a verified token that is for another audience, or that is not alone after the scheme Bearer. */
 function audienceFilter(providers: Provider[]): HttpFilter {
   // jwt_authn overlooks what follows a token, where a function might find a second one that nobody has checked.
   const isBearer = { header: headerMatches('authorization', '(?i:bearer) +[\\w.-]+=*') };
-  const refusals = providers.map(({ name, audiences }) => {
-    const isSigned = tokenMetadata([signedBy(name), 'alg'], { present_match: true });
+  const isSigned = (provider: string): Principal =>
+    tokenMetadata([signedBy(provider), 'alg'], { present_match: true });
+  const misused = providers.map(({ name, audiences }) => {
     // RFC 7515 says to refuse a token that depends on an extension which we do not know, and we know none.
     const isPlain = { not_id: tokenMetadata([signedBy(name), 'crit'], { present_match: true }) };
-    return { not_id: { and_ids: { ids: [isSigned, isBearer, isPlain, isFor(audiences)] } } };
+    const isGood = { and_ids: { ids: [isBearer, isPlain, isFor(audiences)] } };
+    return { and_ids: { ids: [isSigned(name), { not_id: isGood }] } };
   });
-  // Envoy rejects an empty list.
-  const principals = [{ and_ids: { ids: [{ any: true }, ...refusals] } }];
+  // A draining listener verifies the tokens of a provider that is newer than itself, but lacks its audiences.
+  const isVerified = tokenMetadata([OIDC_CLAIMS, 'exp'], { present_match: true });
+  const byOther = {
+    and_ids: { ids: [isVerified, ...providers.map(({ name }) => ({ not_id: isSigned(name) }))] },
+  };
+  const principals = [...misused, byOther];
   const filter = extension(FILTERS.audience, 'envoy.extensions.filters.http.rbac.v3.RBAC', {
     rules: { action: 'DENY', policies: { auth: { permissions: [{ any: true }], principals } } },
   });
@@ -137,13 +144,19 @@ function claimsChallenge(claims: RequiredClaim[]): string {
   return challenge('insufficient_scope', scopes);
 }
 
+const NOBODY = allowOnly('auth', { not_id: { any: true } });
+
 export const oidc: Feature = {
   filters({ listener, settings: { providers } }) {
     if (listener !== 'public') return [];
+    // A draining listener gets the routes of a router that has a provider, and must refuse their requests.
+    if (providers.length === 0) return [rbacFilter(FILTERS.noProvider)];
     const config_discovery = { config_source: FROM_ADS, type_urls: [typeUrl(JWT_AUTHN)] };
-    const verifying = providers.length > 0 ? [{ name: FILTERS.oidc, config_discovery, disabled: true }] : [];
-    // The refusals are there without a provider too: a draining listener gets the routes of a router that has one.
-    return [...verifying, audienceFilter(providers), rbacFilter(FILTERS.claims)];
+    return [
+      { name: FILTERS.oidc, config_discovery, disabled: true },
+      audienceFilter(providers),
+      rbacFilter(FILTERS.claims),
+    ];
   },
 
   accessLogs: ({ listener, settings }) =>
@@ -157,6 +170,7 @@ export const oidc: Feature = {
         requirement_name: auth,
       }),
       [FILTERS.audience]: TURNED_ON,
+      [FILTERS.noProvider]: NOBODY,
       ...(claims && {
         [FILTERS.claims]: allowOnly('require-claims', { and_ids: { ids: claims.map(hasClaim) } }),
       }),

@@ -17,7 +17,7 @@ import { SHED_TEXT } from '../features/shedding.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
 import type { MemoryBudget } from '../memory.js';
-import { verifyingFilters } from '../processors.js';
+import { filterByHeader, verifyingFilters } from '../processors.js';
 import { duration, hasHeader, headerIs, lacksHeader, unless } from '../values.js';
 import { allowOnly, rbacFilter } from './rbac.js';
 
@@ -57,7 +57,8 @@ function roomFilter(memory: MemoryBudget): HttpFilter {
     most_bytes: MOST_WEBHOOK_BYTES,
     refusal: SHED_TEXT,
   });
-  return { ...luaFilter(FILTERS.webhookRoom, { default_source_code: script }), disabled: true };
+  const filter = luaFilter(FILTERS.webhookRoom, { default_source_code: script });
+  return { ...filterByHeader(FILTERS.webhookRoom, STEP_HEADERS.webhook, filter), disabled: true };
 }
 
 export const webhook: Feature = {

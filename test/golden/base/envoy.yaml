@@ -2877,21 +2877,7 @@
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
-              - name: fission.audience
-                typed_config:
-                  "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
-                  rules:
-                    policies:
-                      auth:
-                        permissions:
-                          - any: true
-                        principals:
-                          - and_ids:
-                              ids:
-                                - any: true
-                    action: DENY
-                disabled: true
-              - name: fission.claims
+              - name: fission.no-provider
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                 disabled: true
