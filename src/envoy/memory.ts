@@ -12,6 +12,7 @@ export const RATE_LIMIT_KEY_BYTES = KIB;
 const TLS_CONNECTION_BYTES = 40 * KIB;
 /** Envoy builds all filters and logs anew for each filter chain. Measured. */
 const TLS_CHAIN_BYTES = 1.6 * MIB;
+/** The heap that an idle Envoy has in use. Measured. */
 const IDLE_BYTES = 27 * MIB;
 
 /** What a connection buffers in each direction before it stops reading. More makes long bodies no faster. */
@@ -87,8 +88,8 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
 }
 
 /**
- * As much again as Envoy takes when idle is for a burst that it refuses, since each refused request keeps about 10 KiB
- * until the turn of its loop ends.
+ * The memory that held requests must leave alone. Half is what Envoy takes when idle. The other half is for a burst of
+ * refusals, each of which keeps about 10 KiB until the turn of Envoy's loop ends.
  */
 const UNHELD_BYTES = 2 * IDLE_BYTES;
 
@@ -113,7 +114,8 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
     tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
-    // The rest is for the access log, which doubles a chain, or for the old chains that drain after a change of settings.
+    // Chains get two fifths of the free memory, because they can take twice their usual size: the access log doubles
+    // each, and after a change of settings the old ones stay until they have drained.
     tlsChains: Math.max(Math.floor(((shedding.shedLargest - IDLE_BYTES) * 0.4) / TLS_CHAIN_BYTES), 8),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.

@@ -13,7 +13,7 @@ function warning(filter: AccessLogFilter, format: string): AccessLog {
 }
 
 export function malformedRequestLog(): AccessLog {
-  // Envoy gives that flag also to a request that it has stopped reading for want of memory.
+  // Envoy flags a protocol error (DPE) also when it stops reading a valid request for want of memory.
   const filters = [{ response_flag_filter: { flags: ['DPE'] } }, where(`!${IS_SHED}`)];
   return warning(
     { and_filter: { filters } },

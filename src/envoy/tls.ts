@@ -40,7 +40,7 @@ const INPUTS = 'envoy.extensions.matching.common_inputs.network.v3';
 /** The TLS inspector gives the name in lower case. */
 const SERVER_NAME = extension('sni', `${INPUTS}.ServerNameInput`, {});
 
-/** More certificates would leave no memory for requests. */
+/** How many certificates the heap has room for. */
 export const mostCertificates = ({ memory, proxies }: DataPlaneSettings): number =>
   Math.floor(memory.tlsChains / peerGroups(proxies).length);
 

@@ -93,7 +93,7 @@ export function oidcResource(keySets: [string, KeySet][]): Resource {
   return createResource('filter', FILTERS.oidc, filter);
 }
 
-/** Refuses a verified token that is for another audience, or that is not alone after the scheme Bearer. */
+/** Refuses a verified token that is for another audience, is not alone after the scheme Bearer, or has an unknown provider. */
 function audienceFilter(providers: Provider[]): HttpFilter {
   // jwt_authn overlooks what follows a token, where a function might find a second one that nobody has checked.
   const isBearer = { header: headerMatches('authorization', '(?i:bearer) +[\\w.-]+=*') };
