@@ -22,8 +22,8 @@ services:
     image: envoyproxy/envoy:v1.40.0
     entrypoint: [envoy]
     command: >-
-      --config-path /run/fission-envoy/bootstrap.json --concurrency 1 --disable-hot-restart --log-level warn
-      --file-flush-interval-msec 1000
+      --config-path /run/fission-envoy/bootstrap.json --concurrency 1 --disable-hot-restart --drain-strategy immediate
+      --log-level warn --file-flush-interval-msec 1000
     depends_on:
       bootstrap: { condition: service_completed_successfully }
     ports: ['127.0.0.1:8888:8888', '127.0.0.1:8080:8080']

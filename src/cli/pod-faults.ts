@@ -1,15 +1,17 @@
 /** What the router's pod needs of the cluster and would not get. */
 import path from 'node:path/posix';
-import { messageOf } from '../lib/errors.js';
+import { messageOf, UserError } from '../lib/errors.js';
 import { readPair } from '../server/certificate-pair.js';
+import type { PodSettings } from '../swap/containers.js';
 import { FILES_FOLDER } from '../swap/extras.js';
 import type { PodInputs } from '../swap/pod-inputs.js';
+import { routerContainer, type PodSpec } from '../swap/workload.js';
 import { unknownFiles } from './pod-settings.js';
 
 const isWithin = (folder: string, file: string): boolean => `${file}/`.startsWith(path.join(folder, '/'));
 
 /** Each Secret that is mounted for the TLS port, with its folder. */
-export function tlsSecrets({ variables, secretFolders }: PodInputs): [string, string][] {
+function tlsSecrets({ variables, secretFolders }: PodInputs): [string, string][] {
   const tlsFolder = variables.FISSION_ENVOY_TLS_DIR;
   return [...secretFolders].filter(([, folder]) => tlsFolder && isWithin(tlsFolder, folder));
 }
@@ -39,4 +41,18 @@ export function podFaults(inputs: PodInputs): string[] {
     ...unmounted.map((name) => `${name} names a file in ${FILES_FOLDER}, but there is no --files-config-map`),
     ...certificateFaults(inputs),
   ];
+}
+
+/** The manifest alone tells how many certificates there are, so `post-render` can check this too. */
+export function assertCertificatesFit(pod: PodSpec, { certificates }: PodSettings): void {
+  if (!certificates) return;
+  const { folder, most } = certificates;
+  const { volumeMounts = [] } = routerContainer(pod);
+  const count = volumeMounts.filter(
+    ({ mountPath, subPath }) => !subPath && isWithin(folder, mountPath),
+  ).length;
+  if (count > most)
+    throw new UserError(
+      `Envoy's heap has room for ${most} of the ${count} certificates. Raise its memory limit.\nNothing was changed.`,
+    );
 }

@@ -83,7 +83,7 @@ function read(env: Environment, args: string[]): PodSettings {
     publicPort: ports.routerPort,
     metricsPort: [ANY_HOST, '::'].includes(metrics.host) ? metrics.port : undefined,
     tlsPort: dataPlane.tls?.address.port,
-    mostCertificates: mostCertificates(dataPlane),
+    certificates: dataPlane.tls && { folder: dataPlane.tls.folder, most: mostCertificates(dataPlane) },
     isAddressHidden: dataPlane.proxies.isAddressHidden,
   };
 }

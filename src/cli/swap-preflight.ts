@@ -14,7 +14,7 @@ import { DEFAULT_PORTS } from './arguments.js';
 import { judge, readObjects } from './commands/snapshot.js';
 import type { SwapFlags } from './commands/swap.js';
 import { accessVariables } from './kube-connection.js';
-import { podFaults, tlsSecrets } from './pod-faults.js';
+import { assertCertificatesFit, podFaults } from './pod-faults.js';
 import { podKeySets } from './pod-keys.js';
 import { podEnvironment, readPodSettings, unknownFiles } from './pod-settings.js';
 
@@ -75,12 +75,7 @@ export async function checkSwap(preflight: Preflight, pod: PodSpec): Promise<voi
     throw new UserError(
       `${listing(`The router would lack what it needs in the namespace ${flags.namespace}:`, faults)}\nNothing was changed.`,
     );
-  const { mostCertificates = Infinity } = readPodSettings(pod, tell, inputs);
-  const certificates = tlsSecrets(inputs).length;
-  if (certificates > mostCertificates)
-    throw new UserError(
-      `Envoy's heap has room for ${mostCertificates} of the ${certificates} certificates. Raise its memory limit.\nNothing was changed.`,
-    );
+  assertCertificatesFit(pod, readPodSettings(pod, tell, inputs));
 
   const files = unknownFiles(inputs);
   const unchecked = [

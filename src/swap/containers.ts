@@ -1,4 +1,5 @@
 /** What runs in a swapped pod. deploy/chart has the same containers, and a test checks that they agree. */
+import { ENVOY_FLAGS } from '../envoy/flags.js';
 import { MOST_WORKERS_UNASKED } from '../envoy/workers.js';
 import { UserError } from '../lib/errors.js';
 import { controlPlaneProbes, envoyProbe } from './probes.js';
@@ -19,7 +20,8 @@ export interface PodSettings {
   /** The port is absent if it is bound to an address that the kubelet cannot reach. */
   metricsPort?: number;
   tlsPort?: number;
-  mostCertificates?: number;
+  /** Where the TLS port's certificates are mounted, and how many the heap has room for. */
+  certificates?: { folder: string; most: number };
   hasOperatorFilters?: boolean;
   /** Set if the operator accepts that Services hide callers' addresses. */
   isAddressHidden?: boolean;
@@ -97,12 +99,6 @@ export function initContainers(pod: PodSpec, images: Images, settings: PodSettin
   const resources = divide(router.resources, settings.workers);
   const heap = heapMibOf(router.resources, settings.heapMib);
   const bootstrap = ['bootstrap', '--xds-addr', XDS, '--envoy-admin-addr', ADMIN, '--output', BOOTSTRAP_FILE];
-  const envoy = [
-    '--config-path',
-    BOOTSTRAP_FILE,
-    '--disable-hot-restart',
-    ...(settings.hasOperatorFilters ? ['--reject-unknown-dynamic-fields'] : []),
-  ];
   return [
     {
       name: 'envoy-bootstrap',
@@ -121,11 +117,9 @@ export function initContainers(pod: PodSpec, images: Images, settings: PodSettin
       restartPolicy: 'Always',
       command: [
         ...envoyProgram(workersOf(router.resources, settings.workers)),
-        ...envoy,
-        '--log-level',
-        'warn',
-        '--file-flush-interval-msec',
-        '1000',
+        ...['--config-path', BOOTSTRAP_FILE],
+        ...ENVOY_FLAGS,
+        ...(settings.hasOperatorFilters ? ['--reject-unknown-dynamic-fields'] : []),
       ],
       volumeMounts: [{ ...MOUNT, readOnly: true }],
       resources: resources.envoy,

@@ -7,12 +7,14 @@ import https from 'node:https';
 import path from 'node:path';
 import { test } from 'node:test';
 import { writeCertificate } from '../support/certificates.js';
+import { jwtEnv } from '../support/credentials.js';
 import { guarded, served } from '../support/manifests.js';
 import { openIdProvider, signingKey } from '../support/openid.js';
 import { envWith, TYPES } from '../support/operator-filters.js';
 import { freePort } from '../support/program.js';
 import { startRouter } from '../support/router.js';
 import { scratchFolder } from '../support/scratch.js';
+import { until } from '../support/until.js';
 
 const API = 'https://api.test';
 
@@ -54,6 +56,19 @@ test('a connection from before a provider was added passes no trigger of that pr
     await router.serves(`/${name}`, 200, await tokenFor(API));
     assert.equal((await router.get(`/${name}`, { ...refused, agent })).status, 401);
   }
+});
+
+test("an open connection gets one more call past Fission's JWT once that is turned on", async (t) => {
+  const router = await start(t, {});
+  const agent = new http.Agent({ keepAlive: true });
+  t.after(() => agent.destroy());
+  await router.serves('/open', 200, { agent });
+
+  await router.restartWith(jwtEnv());
+  await router.serves('/open', 401);
+  await until(async () => (await router.stat('^listener_manager\\.total_filter_chains_draining$')) > 0);
+  assert.equal((await router.get('/open', { agent })).headers.connection, 'close');
+  assert.equal((await router.get('/open', { agent })).status, 401);
 });
 
 test('a filter that Envoy rejects leaves the TLS port as it was', async (t) => {

@@ -29,6 +29,19 @@ describe('post-render', () => {
     assert.deepEqual(imagesOf(parse(patched)), swappedImages('ours:1'));
   });
 
+  test('refuses more certificates than the heap has room for', () => {
+    const withCertificates = (count) =>
+      postRender(
+        yaml(),
+        '--env=FISSION_ENVOY_HEAP_MIB=96',
+        ...Array.from({ length: count }, (_, index) => `--tls-secret=site-${index}`),
+      );
+    assert.equal(withCertificates(8).status, 0);
+    const { status, stdout, stderr } = withCertificates(9);
+    assert.deepEqual([status, stdout.length], [1, 0]);
+    assert.match(String(stderr), /heap has room for 8 of the 9 certificates/);
+  });
+
   test("adds the router's companions once, and opens the TLS port only where Fission's policy would close it", () => {
     const objects = (output) =>
       documents(output).flatMap((object) => (object ? `${object.kind} ${object.metadata.name}` : []));

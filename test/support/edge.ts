@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
+import { ENVOY_FLAGS } from '../../src/envoy/flags.js';
 import { send } from './client.js';
 import { FakeExecutor } from './executor.js';
 import { freePort, Program, runCli } from './program.js';
@@ -94,15 +95,7 @@ export async function startEdgeEnvoy(t, { xdsPort }, flags = []) {
     ...['--envoy-admin-addr', `127.0.0.1:${adminPort}`, ...flags],
   ]);
   if (made.code !== 0) throw new Error(made.stderr);
-  const envoy = new Program(process.env.ENVOY_BIN, [
-    '-c',
-    file,
-    '--concurrency',
-    1,
-    '--disable-hot-restart',
-    '-l',
-    'warn',
-  ]);
+  const envoy = new Program(process.env.ENVOY_BIN, ['-c', file, '--concurrency', 1, ...ENVOY_FLAGS]);
   t.after(() => envoy.stop('SIGKILL'));
   const stat = async (name) =>
     Number(/: (\d+)/.exec((await send(adminPort, `/stats?filter=^${name}$`)).text)?.[1] ?? 0);

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { ENVOY_FLAGS } from '../../src/envoy/flags.js';
 import { parseHostPort } from '../../src/lib/host-port.js';
 import { send } from './client.js';
 import { FakeExecutor, SECRET } from './executor.js';
@@ -79,7 +80,8 @@ export class Router {
     const file = path.join(this.folder, 'bootstrap.json');
     fs.writeFileSync(file, JSON.stringify(bootstrap));
     this.envoy = new Program(process.env.ENVOY_BIN, [
-      ...['--config-path', file, '--concurrency', 1, '--disable-hot-restart', '--log-level', 'warn'],
+      ...['--config-path', file, '--concurrency', 1],
+      ...ENVOY_FLAGS,
     ]);
   }
 

@@ -50,7 +50,7 @@ bash, -c, 'n=$(nproc); exec envoy --concurrency $((n < 4 ? n : 4)) "$@"', envoy
 {{- define "fission-envoy.envoyContainer" -}}
 name: envoy
 image: {{ .Values.envoyImage | quote }}
-command: [{{ include "fission-envoy.envoyProgram" . }}, --config-path, /run/fission-envoy/bootstrap.json, --disable-hot-restart,{{ if .Values.env.FISSION_ENVOY_FILTERS_FILE }} --reject-unknown-dynamic-fields,{{ end }} --log-level, warn, --file-flush-interval-msec, "1000"]
+command: [{{ include "fission-envoy.envoyProgram" . }}, --config-path, /run/fission-envoy/bootstrap.json, --disable-hot-restart, --drain-strategy, immediate, --log-level, warn, --file-flush-interval-msec, "1000"{{ if .Values.env.FISSION_ENVOY_FILTERS_FILE }}, --reject-unknown-dynamic-fields{{ end }}]
 volumeMounts:
   - { name: envoy-bootstrap, mountPath: /run/fission-envoy, readOnly: true }
   {{- include "fission-envoy.tlsMount" . }}

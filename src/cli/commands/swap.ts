@@ -13,6 +13,7 @@ import { awaitRollout, podTroubles } from '../../swap/rollout.js';
 import { savedFlags } from '../../swap/saved-flags.js';
 import { ROUTER, type LiveWorkload } from '../../swap/workload.js';
 import { withCluster } from '../kube-connection.js';
+import { assertCertificatesFit } from '../pod-faults.js';
 import { readPodSettings } from '../pod-settings.js';
 import { checkSwap, checkUndo, type Preflight } from '../swap-preflight.js';
 
@@ -184,7 +185,13 @@ export async function swapLive(flags: SwapFlags, shell: Environment): Promise<vo
 }
 
 export async function postRender(flags: PatchFlags): Promise<void> {
-  const { output, notes } = patchManifests(await buffer(process.stdin), swapTo(imagesOf(flags), flags), {
+  const patch: Patch = (template) => {
+    const patched = swapTo(imagesOf(flags), flags)(template);
+    const pod = patched.template.spec;
+    assertCertificatesFit(pod, readPodSettings(pod, tell));
+    return patched;
+  };
+  const { output, notes } = patchManifests(await buffer(process.stdin), patch, {
     namespace: flags.namespace,
     hasAdmissionPolicies: flags.admissionPolicy,
     takenBack: flagsTakenBack(extrasOf(flags)),

@@ -2,6 +2,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ENVOY_FLAGS } from '../../envoy/flags.js';
 import { messageOf, UserError } from '../../lib/errors.js';
 import { parseHostPort, type HostPort } from '../../lib/host-port.js';
 import type { Logger } from '../../lib/logger.js';
@@ -63,12 +64,10 @@ async function launch(options: EnvoyOptions, log: Logger, signal: AbortSignal): 
     await fs.writeFile(bootstrapFile, JSON.stringify(options.bootstrap));
     const command = [
       options.binary,
-      '--disable-hot-restart',
+      ...ENVOY_FLAGS,
       ...['--config-path', bootstrapFile],
       ...['--admin-address-path', adminFile],
       ...['--concurrency', String(options.workers)],
-      ...['--file-flush-interval-msec', '1000'],
-      ...['--log-level', 'warn'],
       ...['--log-format', '[%l] %v'],
       ...(options.isStrict ? ['--reject-unknown-dynamic-fields'] : []),
     ];
