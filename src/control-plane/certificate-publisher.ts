@@ -4,13 +4,8 @@
  */
 import type { Certificate } from '../envoy/certificate-choice.js';
 import type { DataPlaneSettings } from '../envoy/settings.js';
-import {
-  certificatesInUse,
-  mostCertificates,
-  secretResource,
-  secretsReplaced,
-  tlsResources,
-} from '../envoy/tls.js';
+import { certificatesInUse, mostCertificates, tlsResources } from '../envoy/tls.js';
+import { secretResource, secretsReplaced } from '../envoy/tls-secrets.js';
 import type { Logger } from '../lib/logger.js';
 import type { AdsServer } from '../xds/ads-server.js';
 import type { ResourceCache } from '../xds/cache.js';
