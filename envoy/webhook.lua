@@ -11,7 +11,7 @@ function envoy_on_request(handle)
   local bytes = is_chunked and ASSUMED_CHUNKED_BYTES or tonumber(headers:get("content-length") or 0)
   -- A body beyond the limit goes on to get 413, since it would fail however often it was sent again.
   if bytes <= settings.most_bytes and not headroom.to_buffer(bytes) then
-    local reply = { [":status"] = "503", ["retry-after"] = "1", ["content-type"] = "text/plain; charset=utf-8" }
-    handle:respond(reply, settings.refusal)
+    -- src/envoy/features/shedding.ts words the reply.
+    handle:respond({ [":status"] = "503", [contract.headers.shed] = "yes" })
   end
 end

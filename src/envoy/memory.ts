@@ -11,7 +11,7 @@ export const RATE_LIMIT_KEY_BYTES = KIB;
 
 const TLS_CONNECTION_BYTES = 40 * KIB;
 /** Envoy builds all filters and logs anew for each filter chain. Measured. */
-const TLS_CHAIN_BYTES = 1.6 * MIB;
+const TLS_CHAIN_BYTES = 1.3 * MIB;
 /** The heap that an idle Envoy has in use. Measured. */
 const IDLE_BYTES = 27 * MIB;
 
@@ -114,9 +114,8 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
     tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
-    // Chains get two fifths of the free memory, because they can take twice their usual size: the access log doubles
-    // each, and after a change of settings the old ones stay until they have drained.
-    tlsChains: Math.max(Math.floor(((shedding.shedLargest - IDLE_BYTES) * 0.4) / TLS_CHAIN_BYTES), 8),
+    // Chains get a third of the free memory, because after a change of settings the old ones stay until they have drained.
+    tlsChains: Math.max(Math.floor((shedding.shedLargest - IDLE_BYTES) / 3 / TLS_CHAIN_BYTES), 8),
     // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
     // refuses a probe.
     connections: Math.floor(heapBytes / (8 * KIB)),

@@ -1,9 +1,9 @@
 /** Format strings that tell how a request has ended. The access log and the request feed share them. */
 import { METADATA } from '../contract/metadata.js';
+import { because, firstCase, withKeptDetails, type Case } from './cel.js';
 import { UNKNOWN_CLIENT } from './client-address.js';
-import { ENVOYS_ERROR } from './features/errors.js';
-import { withKeptDetails } from './kept-details.js';
-import { ON_TRIGGER, REFUSING_POLICY } from './policies/refusals.js';
+import { ENVOYS_ERRORS } from './features/errors.js';
+import { ON_TRIGGER, REFUSING_POLICIES } from './policies/refusals.js';
 
 /** What envoy/respond.lua has noted of a request that has been in the holding listener. */
 const NOTES = `metadata.filter_metadata['${METADATA.accessLog}']`;
@@ -14,37 +14,39 @@ const WENT_DIRECT = "has(upstream.address) && !upstream.address.startsWith('envo
 
 /** The reason of a reply that ended early for a cause that Envoy cannot name. */
 export const BROKEN_OFF = 'broken_off';
-export const UNAUTHORIZED = 'unauthorized';
-const NO_ROUTE = { 404: 'no_route', 405: 'method_not_allowed' };
 
 /** A function could send the headers from which the script takes its notes, so a direct reply has none. */
-const NOTED = `!(${WENT_DIRECT}) && ${WAS_HELD} ? ${NOTES}.reason : ''`;
+const NOTED: Case = [`!(${WENT_DIRECT}) && ${WAS_HELD} && ${NOTES}.reason != ''`, `${NOTES}.reason`];
 
-/** Each is CEL that gives a reason, or nothing. The first reason counts. */
-const REASONS = [
-  `${ON_TRIGGER} ? (${REFUSING_POLICY}) : ''`,
-  ENVOYS_ERROR,
-  NOTED,
-  `response.code_details.startsWith('upstream_reset_after_response_started') ? '${BROKEN_OFF}' : ''`,
-  `response.code == 401 && !has(upstream.address) ? '${UNAUTHORIZED}' : ''`,
-  ...Object.entries(NO_ROUTE).map(
-    ([status, name]) =>
-      `response.code == ${status} && response.code_details == 'direct_response' ? '${name}' : ''`,
-  ),
-];
+/** CEL for the policy that has refused a request, or `unauthorized` for another of the router's guards. */
+export const REFUSAL = withKeptDetails(
+  firstCase([
+    // No policy refuses with a status of success, so most requests end here.
+    ['!has(response.code) || response.code < 300', "''"],
+    ...REFUSING_POLICIES.map(([condition, name]): Case => [`${ON_TRIGGER} && ${condition}`, name]),
+    ['response.code == 401 && !has(upstream.address)', "'unauthorized'"],
+  ]),
+);
 
-const firstReason = REASONS.reduceRight((rest, one) => `(${one}) != '' ? (${one}) : ${rest}`, "''");
-
-/** CEL for why a request had no whole answer from its function. A WebSocket may end in any way. */
-export const REASON = withKeptDetails(
-  `!has(response.code) || response.code < 200 ? '' : response.code_details == 'via_upstream' ? (response.code < 400 ? '' : ${NOTED}) : ${firstReason}`,
+/** CEL for any other reason why a request had no whole answer from its function. It is empty for a refusal. */
+export const FAILURE = withKeptDetails(
+  firstCase([
+    // A request that got no answer has no reason, and a WebSocket may end in any way.
+    ['!has(response.code) || response.code < 200', "''"],
+    ["response.code_details == 'via_upstream'", `(response.code < 400 ? '' : ${firstCase([NOTED])})`],
+    ...ENVOYS_ERRORS,
+    NOTED,
+    [because('upstream_reset_after_response_started'), `'${BROKEN_OFF}'`],
+    [`response.code == 404 && ${because('direct_response')}`, "'no_route'"],
+    [`response.code == 405 && ${because('direct_response')}`, "'method_not_allowed'"],
+  ]),
 );
 
 export const OUTCOME = {
   /** Empty if the client is unknown. */
   client: String.raw`%CEL(source.address.startsWith('[${UNKNOWN_CLIENT.address}]') ? '' : re.extract(source.address, r'^\[?(.*?)\]?:\d+$', r'\1'))%`,
   /** The policy that has refused the request, or the router's error. Empty if the function has answered in full. */
-  reason: `%CEL(${REASON})%`,
+  reason: `%CEL(${REFUSAL})%%CEL(${FAILURE})%`,
   backend: `%CEL(${WENT_DIRECT} ? upstream.address : ${WAS_HELD} ? ${NOTES}.backend : '')%`,
   heldMs: `%TYPED_CEL((${WAS_HELD} ? ${NOTES}.held_ms : 0.0) + ${HANDSHAKE_HELD_MS})%`,
 };

@@ -112,17 +112,49 @@ test('bodies of 25 MiB arrive whole at a small heap, cold and warm, beside other
   assert.equal(router.executor.podsOf('hook').flatMap(({ requests }) => requests).length, 3);
 });
 
-test('a body that would not fit the free memory is refused at once, and 25 MiB fit a heap of 128', async (t) => {
-  const longest = await signedPost('github', 'hook-secret', LONGEST);
-  const { router } = await launch(t, { env: { FISSION_ENVOY_HEAP_MIB: 80 } });
-  await router.serves('/hook', 200, await signedPost('github', 'hook-secret', 'event'));
-  const { status, headers, text } = await router.get('/hook', longest);
-  assert.deepEqual([status, headers['retry-after']], [503, '1']);
-  assert.match(text, /FISSION_ENVOY_HEAP_MIB/);
-  assert.equal((await router.get('/hook', { ...longest, body: `${LONGEST}x` })).status, 413);
+for (const padding of [0, 200]) {
+  test(`among ${padding} other triggers, a body that would not fit the free memory is shed at once`, async (t) => {
+    const longest = await signedPost('github', 'hook-secret', LONGEST);
+    const others = times(padding, (index) => trigger(`pad-${index}`, { functionref: { name: 'open' } }));
+    const { router } = await launch(t, {
+      objects: [...OBJECTS, others],
+      env: { FISSION_ENVOY_HEAP_MIB: 80, DISPLAY_ACCESS_LOG: 'true' },
+    });
+    await router.serves('/hook', 200, await signedPost('github', 'hook-secret', 'event'));
+    const { status, headers, text } = await router.get('/hook', longest);
+    assert.deepEqual([status, headers['retry-after']], [503, '1']);
+    assert.match(text, /FISSION_ENVOY_HEAP_MIB/);
+    await until(() => router.process.stdout.includes('"reason":"overload"'));
 
-  const larger = await launch(t, { env: { FISSION_ENVOY_HEAP_MIB: 128 } });
-  assert.equal((await larger.router.get('/hook', longest)).status, 200);
+    const session = http2.connect(`http://127.0.0.1:${router.port}`);
+    t.after(() => session.destroy());
+    const announced = { ':method': 'POST', ':path': '/hook', 'content-length': LONGEST.length };
+    const stream = session.request({ ...longest.headers, ...announced }).on('error', () => {});
+    const [reply] = await once(stream, 'response');
+    assert.deepEqual([reply[':status'], await stream.toArray()], [503, []]);
+
+    assert.equal((await router.get('/hook', { ...longest, body: `${LONGEST}x` })).status, 413);
+    assert.equal((await router.get('/open', longest)).status, 200);
+  });
+}
+
+test('a body of 25 MiB fits a heap of 128', async (t) => {
+  const { router } = await launch(t, { env: { FISSION_ENVOY_HEAP_MIB: 128 } });
+  await router.serves('/hook', 200, await signedPost('github', 'hook-secret', 'event'));
+  assert.equal((await router.get('/hook', await signedPost('github', 'hook-secret', LONGEST))).status, 200);
+});
+
+test('a long body that pauses gets 408 long before the stall timeout, though nobody waits', async (t) => {
+  const { router } = await launch(t);
+  await router.serves('/hook', 200, await signedPost('github', 'hook-secret', 'event'));
+  const { headers } = await signedPost('github', 'hook-secret', LONGEST);
+  const { status } = await router.get('/hook', {
+    method: 'POST',
+    headers: { ...headers, 'content-length': LONGEST.length },
+    body: 'the beginning',
+    signal: AbortSignal.timeout(15_000),
+  });
+  assert.equal(status, 408);
 });
 
 test("another trigger's short webhooks pass while long ones are being checked", async (t) => {

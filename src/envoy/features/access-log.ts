@@ -1,12 +1,11 @@
 /** Fission's `function access` record, which Envoy writes to its standard output and to an OTLP collector. */
 import { HEADERS } from '../../contract/headers.js';
 import { METADATA } from '../../contract/metadata.js';
-import { REFUSALS } from '../../contract/policies.js';
 import type { AccessLog } from '../../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { HeaderValueOption } from '../../generated/envoy/config/core/v3/HeaderValueOption.js';
 import { amend, type Draft } from '../draft.js';
-import { OUTCOME, REASON, UNAUTHORIZED } from '../outcome.js';
+import { FAILURE, OUTCOME, REFUSAL } from '../outcome.js';
 import type { DataPlaneSettings } from '../settings.js';
 import { duration, extension, statusFrom, textStruct, where } from '../values.js';
 import type { Feature } from './feature.js';
@@ -37,7 +36,7 @@ export const FAILURE_REPORT: HeaderValueOption = {
   header: { ...HOLD_REPORT.header, value: `0 %REQ(${HEADERS.failedHosts})%` },
 };
 
-const IS_REFUSED = `response.code >= 400 && (${REASON}) in ${JSON.stringify([...REFUSALS, UNAUTHORIZED])}`;
+const IS_REFUSED = `response.code >= 400 && (${REFUSAL}) != ''`;
 const FOR_A_FUNCTION = `'${NOTES}' in xds.route_metadata.filter_metadata`;
 
 const ofRoute = (key: string): string => `%METADATA(ROUTE:${NOTES}:${key})%`;
@@ -59,7 +58,7 @@ const FIELDS = {
   trigger: ofRoute('trigger'),
   held_ms: OUTCOME.heldMs,
   client: OUTCOME.client,
-  reason: OUTCOME.reason,
+  reason: `%CEL(${FAILURE})%`,
 };
 
 /** A refusal may come on a route without notes, and before the router has replaced the headers that name a function. */
@@ -69,6 +68,7 @@ const REFUSAL_FIELDS = {
   'fission.function.uid': '',
   'fission.function.namespace': '',
   trigger: `%CEL(xds.route_name.matches('^[^ ]+/[^ ]+$') ? xds.route_name : '')%`,
+  reason: `%CEL(${REFUSAL})%`,
 };
 
 type Fields = Record<string, string>;
@@ -113,7 +113,7 @@ function loggers(collector: Collector | undefined): AccessLog[] {
   return [
     ...log(ANSWERED, `${FOR_A_FUNCTION} && !(${IS_REFUSED})`, { ...FIELDS, duration_ms }),
     ...log(statusFrom(400), IS_REFUSED, { ...REFUSAL_FIELDS, duration_ms }),
-    ...log(CALLER_LEFT, FOR_A_FUNCTION, { ...FIELDS, duration_ms: '%DURATION%' }),
+    ...log(CALLER_LEFT, FOR_A_FUNCTION, { ...FIELDS, reason: '', duration_ms: '%DURATION%' }),
   ];
 }
 

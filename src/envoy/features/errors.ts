@@ -12,8 +12,8 @@ import type { HeaderValueOption } from '../../generated/envoy/config/core/v3/Hea
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import type { ResponseMapper } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import { goJson } from '../../lib/go-json.js';
+import { because, firstCase, withKeptDetails, type Case } from '../cel.js';
 import { PLAIN_TEXT } from '../draft.js';
-import { withKeptDetails } from '../kept-details.js';
 import { grpcStatusFor } from '../local-replies.js';
 import type { DataPlaneSettings } from '../settings.js';
 import {
@@ -34,8 +34,6 @@ const NO_RETRY = 'and the request could not be retried; its body may exceed FISS
 export const NO_CONTROL_PLANE = "the router's control plane did not answer";
 const NO_RESPONSE = 'upstream_reset_before_response_started';
 
-const because = (...starts: string[]): string =>
-  `(${starts.map((start) => `response.code_details.startsWith('${start}')`).join(' || ')})`;
 const RESETS = ['connection_termination', 'remote_reset', 'protocol_error', 'local_reset'];
 
 /** The errors that Envoy meets by itself, each with a condition in CEL. The first that holds counts. */
@@ -90,8 +88,11 @@ const CAUSES: [condition: string, reason: ErrorReason, message: string][] = [
   [because('ext_proc_error'), 'control_plane_unavailable', NO_CONTROL_PLANE],
 ];
 
-/** CEL for the reason of an error that Envoy has met by itself. It is empty for any other reply. */
-export const ENVOYS_ERROR = `${CAUSES.map(([condition, name]) => `${condition} ? '${name}' : `).join('')}${IS_SHED} ? '${OVERLOAD}' : ''`;
+/** The reasons of the errors that Envoy has met by itself. */
+export const ENVOYS_ERRORS: Case[] = [
+  ...CAUSES.map(([condition, reason]): Case => [condition, `'${reason}'`]),
+  [IS_SHED, `'${OVERLOAD}'`],
+];
 
 /** What debug mode makes of the executor's status. Any other is a 500. */
 const RELAYED = { '400': 400, '401|403': 403, '404': 404, '409': 409, '.*': 500 };
@@ -221,5 +222,5 @@ export function holdingFailures(): AccessLog {
 
 export const errors: Feature = {
   localReplies: ({ settings }) => envoysErrors(settings),
-  accessLogs: () => [failures(withKeptDetails(ENVOYS_ERROR), [statusFrom(500)])],
+  accessLogs: () => [failures(withKeptDetails(firstCase(ENVOYS_ERRORS)), [statusFrom(500)])],
 };

@@ -10,8 +10,7 @@ import { ANY_OTHER_REPLY } from './responses.js';
 
 /** Both the overload manager and the cluster that refuses everything have this word in their details. */
 export const IS_SHED = "response.code_details.contains('overload')";
-export const SHED_TEXT =
-  '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
+const SHED_TEXT = '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
 
 /**
  * An HTTP/2 client can leave a body unread, and thousands of refusals would then fill the memory themselves. A gRPC client
@@ -38,9 +37,12 @@ function refusal(condition: string, text = SHED_TEXT): ResponseMapper {
 /** For the holding listener. Its only timer is the one that turns waiting uploads away. */
 export const SHED_WHILE_WAITING = refusal(`${IS_SHED} || response.code_details == 'stream_idle_timeout'`);
 
+/** A script cannot choose its reply's details, so it sheds a request by a reply with this header. */
+const SHED_AT_ONCE = `(${IS_SHED} || '${HEADERS.shed}' in response.headers)`;
+
 export const shedding: Feature = {
   localReplies: () =>
-    [refusal(`${IS_SHED} && ${MAY_HOLD_BODY}`, ''), refusal(IS_SHED)].map((reply) => ({
+    [refusal(`${SHED_AT_ONCE} && ${MAY_HOLD_BODY}`, ''), refusal(SHED_AT_ONCE)].map((reply) => ({
       ...reply,
       headers_to_add: [ANY_OTHER_REPLY, reply].flatMap((some) => some.headers_to_add ?? []),
     })),

@@ -5,36 +5,35 @@
 import { REFUSALS, type PolicyRefusal } from '../../contract/policies.js';
 import { WEBHOOK_REFUSED } from '../../contract/processors.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
+import { because, firstCase, withKeptDetails, type Case } from '../cel.js';
 import { REQUEST_METHOD } from '../features/cors.js';
 import type { Feature } from '../features/feature.js';
 import { counterLog } from '../features/request-counters.js';
 import { ANY_OTHER_REPLY } from '../features/responses.js';
-import { withKeptDetails } from '../kept-details.js';
 import { grpcStatusFor, plainReply } from '../local-replies.js';
 import { setHeader, statusFrom, statusIs, where } from '../values.js';
 import { TOO_LARGE } from './max-body.js';
 import { tokenRefusals, type Refusal } from './token-refusals.js';
 
-const details = (start: string): string => `response.code_details.startsWith('${start}')`;
-const denied = (policy: PolicyRefusal): string => details(`rbac_access_denied_matched_policy[${policy}]`);
+const denied = (policy: PolicyRefusal): string => because(`rbac_access_denied_matched_policy[${policy}]`);
 
 /** The condition, in CEL, under which each policy has refused a request. */
 const CONDITIONS: Record<PolicyRefusal, string> = {
-  invalid: `response.code == 503 && ${details('direct_response')}`,
-  lookalike: `response.code == 400 && ${details('direct_response')}`,
-  // A refused preflight is the only other 403 that a trigger's routes give by themselves.
-  'require-tls': `response.code == 403 && ${details('direct_response')} && !('${REQUEST_METHOD}' in request.headers)`,
+  invalid: `response.code == 503 && ${because('direct_response')}`,
+  lookalike: `response.code == 400 && ${because('direct_response')}`,
+  // A refused preflight is the only other 403 that a trigger's routes give by themselves, and they give no other 308.
+  'require-tls': `(response.code == 308 || response.code == 403 && !('${REQUEST_METHOD}' in request.headers)) && ${because('direct_response')}`,
   'allow-from': denied('allow-from'),
-  auth: `(${details('jwt_authn_access_denied')} || ${denied('auth')})`,
+  auth: `(${because('jwt_authn_access_denied')} || ${denied('auth')})`,
   'require-claims': denied('require-claims'),
   'api-keys': denied('api-keys'),
-  webhook: `(${denied('webhook')} || ${details(WEBHOOK_REFUSED)})`,
-  'rate-limit': details('local_rate_limited'),
-  'max-body': `response.code == 413 && (${['direct_response', 'request_payload_too_large', 'body_size_limit'].map(details).join(' || ')})`,
+  webhook: `(${denied('webhook')} || ${because(WEBHOOK_REFUSED)})`,
+  'rate-limit': because('local_rate_limited'),
+  'max-body': `response.code == 413 && ${because('direct_response', 'request_payload_too_large', 'body_size_limit')}`,
 };
 
-/** CEL for the policy that has refused a request on a trigger's route. It is empty if none has. */
-export const REFUSING_POLICY = `${REFUSALS.map((name) => `${CONDITIONS[name]} ? '${name}' : `).join('')}''`;
+/** The policy that has refused a request. The cases hold only on a trigger's route. */
+export const REFUSING_POLICIES = REFUSALS.map((name): Case => [CONDITIONS[name], `'${name}'`]);
 
 /** Only a trigger's routes have a slash in their name. */
 export const ON_TRIGGER = "has(xds.route_name) && xds.route_name.contains('/')";
@@ -63,12 +62,11 @@ export const refusals: Feature = {
 
   accessLogs({ listener }) {
     if (listener !== 'public') return [];
-    // The redirect of `require-tls` counts too. It is the only 308 that a trigger's routes give by themselves.
-    const policy = withKeptDetails(
-      `response.code == 308 && ${details('direct_response')} ? 'require-tls' : ${REFUSING_POLICY}`,
-    );
+    const policy = withKeptDetails(firstCase(REFUSING_POLICIES));
     const status = { or_filter: { filters: [statusFrom(400), statusIs(308)] } };
-    const filter = { and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] } };
+    const filter = {
+      and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] },
+    };
     return [counterLog('refused', { by: `%CEL(${policy})%`, trigger: '%ROUTE_NAME%' }, filter)];
   },
 };

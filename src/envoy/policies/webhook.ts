@@ -13,7 +13,6 @@ import { headroomSettings } from '../admission.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { REENTRY } from '../features/shard-entry.js';
-import { SHED_TEXT } from '../features/shedding.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
 import type { MemoryBudget } from '../memory.js';
@@ -52,11 +51,7 @@ const CHECKS = {
 
 /** The control plane's budget keeps webhooks from one another, but cannot see what else fills Envoy's memory. */
 function roomFilter(memory: MemoryBudget): HttpFilter {
-  const script = luaScript('webhook', {
-    ...headroomSettings(memory),
-    most_bytes: MOST_WEBHOOK_BYTES,
-    refusal: SHED_TEXT,
-  });
+  const script = luaScript('webhook', { ...headroomSettings(memory), most_bytes: MOST_WEBHOOK_BYTES });
   const filter = luaFilter(FILTERS.webhookRoom, { default_source_code: script });
   return { ...filterByHeader(FILTERS.webhookRoom, STEP_HEADERS.webhook, filter), disabled: true };
 }
