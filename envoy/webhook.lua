@@ -11,7 +11,8 @@ function envoy_on_request(handle)
   local bytes = is_chunked and ASSUMED_CHUNKED_BYTES or tonumber(headers:get("content-length") or 0)
   -- A body beyond the limit goes on to get 413, since it would fail however often it was sent again.
   if bytes <= settings.most_bytes and not headroom.to_buffer(bytes) then
-    -- src/envoy/features/shedding.ts words the reply.
-    handle:respond({ [":status"] = "503", [contract.headers.shed] = "yes" })
+    -- By this mark, src/envoy/features/shedding.ts gives the reply its text and headers.
+    handle:streamInfo():dynamicMetadata():set(contract.metadata.shed, "webhook", true)
+    handle:respond({ [":status"] = "503" })
   end
 end

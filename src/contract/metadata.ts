@@ -21,6 +21,8 @@ export const METADATA = {
   upload: 'fission.upload',
   /** The response code details of an answer whose end is held back. */
   lingering: 'fission.lingering',
+  /** Set for a request that a script sheds, since a script cannot choose its reply's details. */
+  shed: 'fission.shed',
   /** Set for a call whose signature is right. */
   signature: 'fission.signature',
   /** The same, for a webhook. */

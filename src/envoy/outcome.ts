@@ -1,8 +1,10 @@
 /** Format strings that tell how a request has ended. The access log and the request feed share them. */
+import { OVERLOAD } from '../contract/errors.js';
 import { METADATA } from '../contract/metadata.js';
 import { because, firstCase, withKeptDetails, type Case } from './cel.js';
 import { UNKNOWN_CLIENT } from './client-address.js';
 import { ENVOYS_ERRORS } from './features/errors.js';
+import { IS_SHED } from './features/shedding.js';
 import { ON_TRIGGER, REFUSING_POLICIES } from './policies/refusals.js';
 
 /** What envoy/respond.lua has noted of a request that has been in the holding listener. */
@@ -15,8 +17,17 @@ const WENT_DIRECT = "has(upstream.address) && !upstream.address.startsWith('envo
 /** The reason of a reply that ended early for a cause that Envoy cannot name. */
 export const BROKEN_OFF = 'broken_off';
 
+/** Envoy closes a client's connection when its listener has drained. */
+const CUT_BY_ENVOY = 'downstream_local_disconnect';
+
+/** CEL that holds for the early ends for which Envoy sets no response flag of their own. */
+export const WAS_CUT_UNFLAGGED = because('max_duration_timeout', CUT_BY_ENVOY);
+
 /** A function could send the headers from which the script takes its notes, so a direct reply has none. */
 const NOTED: Case = [`!(${WENT_DIRECT}) && ${WAS_HELD} && ${NOTES}.reason != ''`, `${NOTES}.reason`];
+
+/** CEL for a request that got no answer, or became a WebSocket. Unless Envoy has shed it, it may end in any way. */
+export const WHY_UNANSWERED = firstCase([[IS_SHED, `'${OVERLOAD}'`]]);
 
 /** CEL for the policy that has refused a request, or `unauthorized` for another of the router's guards. */
 export const REFUSAL = withKeptDetails(
@@ -31,12 +42,11 @@ export const REFUSAL = withKeptDetails(
 /** CEL for any other reason why a request had no whole answer from its function. It is empty for a refusal. */
 export const FAILURE = withKeptDetails(
   firstCase([
-    // A request that got no answer has no reason, and a WebSocket may end in any way.
-    ['!has(response.code) || response.code < 200', "''"],
+    ['!has(response.code) || response.code < 200', `(${WHY_UNANSWERED})`],
     ["response.code_details == 'via_upstream'", `(response.code < 400 ? '' : ${firstCase([NOTED])})`],
     ...ENVOYS_ERRORS,
     NOTED,
-    [because('upstream_reset_after_response_started'), `'${BROKEN_OFF}'`],
+    [because('upstream_reset_after_response_started', CUT_BY_ENVOY), `'${BROKEN_OFF}'`],
     [`response.code == 404 && ${because('direct_response')}`, "'no_route'"],
     [`response.code == 405 && ${because('direct_response')}`, "'method_not_allowed'"],
   ]),

@@ -155,13 +155,14 @@ describe('logs', { concurrency: true }, () => {
     assert.deepEqual(
       ['limited', 'shut', 'declared', 'chunked', 'unsigned']
         .flatMap(recordsOf)
-        .map((one) => [one.trigger, one.reason, one.client, one['fission.function.name']]),
+        .map((one) => [one.trigger, one['http.path'], one.reason, one.client, one['fission.function.name']]),
       [
-        ['default/limited', 'rate-limit', '127.0.0.1', ''],
-        ['default/shut', 'invalid', '127.0.0.1', ''],
-        ['default/small', 'max-body', '127.0.0.1', ''],
-        ['default/small', 'max-body', '127.0.0.1', ''],
-        ['', 'unauthorized', '127.0.0.1', ''],
+        // The table that holds a limit has no path, so that a new path does not refill its buckets.
+        ['default/limited', null, 'rate-limit', '127.0.0.1', ''],
+        ['default/shut', '/shut', 'invalid', '127.0.0.1', ''],
+        ['default/small', '/small', 'max-body', '127.0.0.1', ''],
+        ['default/small', '/small', 'max-body', '127.0.0.1', ''],
+        ['', null, 'unauthorized', '127.0.0.1', ''],
       ],
     );
   });

@@ -18,9 +18,9 @@ import { until } from '../support/until.js';
 
 const API = 'https://api.test';
 
-async function start(t, env) {
+async function start(t, env, envoyArgs?) {
   const objects = [served('open'), ...['staff', 'guests'].map((auth) => guarded(auth, { auth }))];
-  const router = await startRouter({ objects, env, separateEnvoy: true });
+  const router = await startRouter({ objects, env, separateEnvoy: true, envoyArgs });
   t.after(() => router.stop());
   return Object.assign(router, {
     async restartWith(more) {
@@ -69,6 +69,18 @@ test("an open connection gets one more call past Fission's JWT once that is turn
   await until(async () => (await router.stat('^listener_manager\\.total_filter_chains_draining$')) > 0);
   assert.equal((await router.get('/open', { agent })).headers.connection, 'close');
   assert.equal((await router.get('/open', { agent })).status, 401);
+});
+
+test('a reply that is cut at the end of the drain is logged as broken off', async (t) => {
+  const router = await start(t, {}, ['--drain-time-s', 3]);
+  await router.serves('/open');
+  const reply = router.get('/open?hold&chunk');
+  await until(() => router.executor.podsOf('open')[0].held.length);
+  await router.restartWith(jwtEnv());
+  assert.equal((await reply).error, 'ECONNRESET');
+  await until(() =>
+    router.process.logs.some(({ status, reason }) => status === 200 && reason === 'broken_off'),
+  );
 });
 
 test('a filter that Envoy rejects leaves the TLS port as it was', async (t) => {

@@ -11,6 +11,7 @@ import { jwtEnv } from '../support/credentials.js';
 import { owner, project } from '../support/dev-project.js';
 import { keyFolder, withKey } from '../support/keys.js';
 import { annotated, fn, guarded, trigger } from '../support/manifests.js';
+import { scrapeUntil } from '../support/metrics.js';
 import { freePort } from '../support/program.js';
 import { recorder } from '../support/records.js';
 import { startRouter } from '../support/router.js';
@@ -125,6 +126,7 @@ for (const padding of [0, 200]) {
     assert.deepEqual([status, headers['retry-after']], [503, '1']);
     assert.match(text, /FISSION_ENVOY_HEAP_MIB/);
     await until(() => router.process.stdout.includes('"reason":"overload"'));
+    await scrapeUntil(router, 'fission_invocation_failures_total', { reason: 'overload' }, 1);
 
     const session = http2.connect(`http://127.0.0.1:${router.port}`);
     t.after(() => session.destroy());

@@ -18,7 +18,11 @@ let router, page;
 before(async () => {
   router = await startRouter({
     separateEnvoy: true,
-    objects: [...NAMES.map((name) => served(name, WIDE)), served('cut', { ...WIDE, functionTimeout: 1 })],
+    objects: [
+      ...NAMES.map((name) => served(name, WIDE)),
+      served('cut', { ...WIDE, functionTimeout: 1 }),
+      served('endless', { ...WIDE, streaming: { maxDurationSeconds: 1 } }),
+    ],
     env: { FISSION_ENVOY_STATUS_ADDR: await freePort() },
   });
   page = await statusPageOf(router.process);
@@ -121,6 +125,13 @@ test('a reply that breaks off after a 200 is a failure', async (t) => {
   assert.ok(traffic.failingSince <= lastErrors[0].time);
   assert.ok(loggedFor('torn').length > 0);
   await scrapeUntil(router, 'fission_envoy_broken_replies_total', { function_name: 'torn' }, 2);
+});
+
+test('a stream that reaches its longest duration counts as a broken reply', async () => {
+  await router.serves('/endless');
+  assert.equal((await router.get('/endless?hold&chunk')).error, 'ECONNRESET');
+  await scrapeUntil(router, 'fission_envoy_broken_replies_total', { function_name: 'endless' }, 1);
+  await until(() => loggedFor('endless').some(({ reason }) => reason === 'stream_max_duration'));
 });
 
 test('a function whose callers all give up is a fault, and a caller who leaves a reply is none', async () => {

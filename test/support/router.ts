@@ -13,6 +13,7 @@ import { until } from './until.js';
  * - `objects`: what the folder holds at first; `specs: false` reads Kubernetes instead.
  * - `env`, `args`: further settings and flags.
  * - `separateEnvoy`: true runs Envoy from `bootstrap`'s output; a function may also edit that file.
+ * - `envoyArgs`: further flags for that Envoy.
  * - `executor`: one that is already listening, which `stop` then leaves alone.
  */
 export async function startRouter(options = {}) {
@@ -67,7 +68,7 @@ export class Router {
   }
 
   async startEnvoy() {
-    const { separateEnvoy } = this.options;
+    const { separateEnvoy, envoyArgs = [] } = this.options;
     const { stdout } = await runCli([
       'bootstrap',
       '--xds-addr',
@@ -82,6 +83,7 @@ export class Router {
     this.envoy = new Program(process.env.ENVOY_BIN, [
       ...['--config-path', file, '--concurrency', 1],
       ...ENVOY_FLAGS,
+      ...envoyArgs,
     ]);
   }
 

@@ -4,8 +4,9 @@ import { METADATA } from '../../contract/metadata.js';
 import type { AccessLog } from '../../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { HeaderValueOption } from '../../generated/envoy/config/core/v3/HeaderValueOption.js';
+import { because, withKeptDetails } from '../cel.js';
 import { amend, type Draft } from '../draft.js';
-import { FAILURE, OUTCOME, REFUSAL } from '../outcome.js';
+import { FAILURE, OUTCOME, REFUSAL, WHY_UNANSWERED } from '../outcome.js';
 import type { DataPlaneSettings } from '../settings.js';
 import { duration, extension, statusFrom, textStruct, where } from '../values.js';
 import type { Feature } from './feature.js';
@@ -18,7 +19,7 @@ export interface ObservationSettings {
   exportsLog: boolean;
 }
 
-/** In the metadata of each route to a function. */
+/** In the metadata of each route of a trigger or a function. */
 const NOTES = METADATA.accessLog;
 
 /** For the holding listener's responses: how long the hook held the request, and where it went then. */
@@ -37,7 +38,7 @@ export const FAILURE_REPORT: HeaderValueOption = {
 };
 
 const IS_REFUSED = `response.code >= 400 && (${REFUSAL}) != ''`;
-const FOR_A_FUNCTION = `'${NOTES}' in xds.route_metadata.filter_metadata`;
+const FOR_A_FUNCTION = `'${NOTES}' in xds.route_metadata.filter_metadata && !${withKeptDetails(because('direct_response'))}`;
 
 const ofRoute = (key: string): string => `%METADATA(ROUTE:${NOTES}:${key})%`;
 
@@ -113,7 +114,11 @@ function loggers(collector: Collector | undefined): AccessLog[] {
   return [
     ...log(ANSWERED, `${FOR_A_FUNCTION} && !(${IS_REFUSED})`, { ...FIELDS, duration_ms }),
     ...log(statusFrom(400), IS_REFUSED, { ...REFUSAL_FIELDS, duration_ms }),
-    ...log(CALLER_LEFT, FOR_A_FUNCTION, { ...FIELDS, reason: '', duration_ms: '%DURATION%' }),
+    ...log(CALLER_LEFT, FOR_A_FUNCTION, {
+      ...FIELDS,
+      reason: `%CEL(${WHY_UNANSWERED})%`,
+      duration_ms: '%DURATION%',
+    }),
   ];
 }
 
@@ -126,5 +131,6 @@ export function logged(draft: Draft, { observation }: DataPlaneSettings, trigger
 export const accessLog: Feature = {
   accessLogs: ({ settings: { observation, tracing } }) =>
     observation.accessLog ? loggers(observation.exportsLog ? tracing.collector : undefined) : [],
+  amendsReplies: true,
   route: (draft, { trigger, settings }) => logged(draft, settings, trigger.key, trigger.path),
 };

@@ -33,7 +33,7 @@ const TOTALS = { prefix: 'fission', sharing_name: 'fission', enable_eviction: tr
 export const CALLER_LEFT = statusIs(0);
 export const ANSWERED = statusFrom(1);
 
-const took = (milliseconds: number): AccessLogFilter => ({
+export const took = (milliseconds: number): AccessLogFilter => ({
   duration_filter: { comparison: { op: 'GE', value: { default_value: milliseconds } } },
 });
 

@@ -11,11 +11,11 @@ import { FEED_RATES } from '../../contract/limits.js';
 import { METADATA } from '../../contract/metadata.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import { createResource, type Resource } from '../../xds/resource.js';
-import { OUTCOME } from '../outcome.js';
+import { OUTCOME, WAS_CUT_UNFLAGGED } from '../outcome.js';
 import { SERIES_STATE } from '../series.js';
-import { duration, extension, FROM_ADS, statusFrom } from '../values.js';
+import { duration, extension, FROM_ADS, statusFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
-import { CALLER_LEFT, counterLog } from './request-counters.js';
+import { CALLER_LEFT, counterLog, took } from './request-counters.js';
 
 export const REQUEST_FEED = 'requests';
 
@@ -63,9 +63,11 @@ const BELOW_500: AccessLogFilter = {
 };
 
 /** A connection has been lost or a timer has fired, which may have been after a status that tells of success. */
-const ENDED_EARLY: AccessLogFilter = {
-  response_flag_filter: { flags: ['UC', 'UR', 'LR', 'UPE', 'UT', 'UMSDR', 'SI', 'DT'] },
-};
+const ENDED_EARLY = any(
+  { response_flag_filter: { flags: ['UC', 'UR', 'LR', 'UPE', 'UT', 'UMSDR', 'SI', 'DT', 'OM'] } },
+  // These timers take a second at least, so a quick call is spared the CEL.
+  all(took(500), where(WAS_CUT_UNFLAGGED)),
+);
 
 /** The router's errors below 500 all come from the holding listener. */
 const WAS_HELD: AccessLogFilter = {
@@ -97,7 +99,7 @@ export const requestFeed: Feature = {
         },
       },
     );
-    // A request that succeeds meets only comparisons of its status and flags, and the closed bucket.
+    // A quick request that succeeds meets only comparisons of its status, flags and duration, and the closed bucket.
     const hasFailed = any(statusFrom(500), ENDED_EARLY);
     const isTold = any(
       all(hasFailed, within('failed')),

@@ -1,6 +1,7 @@
 /** The refusals by which Envoy keeps within its memory. src/envoy/overload.ts says when they begin. */
 import { SHED_CLUSTER } from '../../contract/clusters.js';
 import { HEADERS } from '../../contract/headers.js';
+import { METADATA } from '../../contract/metadata.js';
 import type { ResponseMapper } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import { createResource, type Resource } from '../../xds/resource.js';
 import { plainReply } from '../local-replies.js';
@@ -9,7 +10,7 @@ import type { Feature } from './feature.js';
 import { ANY_OTHER_REPLY } from './responses.js';
 
 /** Both the overload manager and the cluster that refuses everything have this word in their details. */
-export const IS_SHED = "response.code_details.contains('overload')";
+export const IS_SHED = `(response.code_details.contains('overload') || '${METADATA.shed}' in metadata.filter_metadata)`;
 const SHED_TEXT = '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
 
 /**
@@ -37,12 +38,9 @@ function refusal(condition: string, text = SHED_TEXT): ResponseMapper {
 /** For the holding listener. Its only timer is the one that turns waiting uploads away. */
 export const SHED_WHILE_WAITING = refusal(`${IS_SHED} || response.code_details == 'stream_idle_timeout'`);
 
-/** A script cannot choose its reply's details, so it sheds a request by a reply with this header. */
-const SHED_AT_ONCE = `(${IS_SHED} || '${HEADERS.shed}' in response.headers)`;
-
 export const shedding: Feature = {
   localReplies: () =>
-    [refusal(`${SHED_AT_ONCE} && ${MAY_HOLD_BODY}`, ''), refusal(SHED_AT_ONCE)].map((reply) => ({
+    [refusal(`${IS_SHED} && ${MAY_HOLD_BODY}`, ''), refusal(IS_SHED)].map((reply) => ({
       ...reply,
       headers_to_add: [ANY_OTHER_REPLY, reply].flatMap((some) => some.headers_to_add ?? []),
     })),

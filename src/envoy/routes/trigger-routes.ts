@@ -7,6 +7,7 @@ import { preflightAlternatives } from '../../routing/preflight.js';
 import type { Rejection } from '../../routing/rejection.js';
 import { ADMITTING } from '../admission.js';
 import { amend, routeOf, textReply, type Amendment, type Draft } from '../draft.js';
+import { logged } from '../features/access-log.js';
 import { preflights, REQUEST_METHOD, withCors } from '../features/cors.js';
 import type { RouteContext } from '../features/feature.js';
 import { AFTER_CHECKS, CHECKS, FEATURES } from '../features/index.js';
@@ -128,7 +129,11 @@ function callDrafts(entry: Entry, settings: DataPlaneSettings): Draft[] {
       ]
     : lookalikeDrafts(call, entry);
   return [
-    ...refusals.flatMap((refusal) => withCors(amend(refusal, countedAs(routeId(entry))), target.cors)),
+    ...refusals
+      .map((refusal) =>
+        logged(amend(refusal, countedAs(routeId(entry))), settings, trigger.key, trigger.path),
+      )
+      .flatMap((refusal) => withCors(refusal, target.cors)),
     ...(target.previews
       ? previewDrafts(call, entry, target, settings)
       : backendDrafts(call, entry, target, settings)),
