@@ -45,9 +45,8 @@ const SELDOM = { miss_timeout: duration(2000), megamiss_timeout: duration(2000) 
 
 const runtime = (heapBytes: number): Struct => ({
   fields: {
-    // No timer shrinks for a connection that has yet to finish its first TLS message, so their number is limited.
     [`envoy.resource_limits.listener.${TLS_LISTENER}.connection_limit`]: {
-      numberValue: memoryBudget(heapBytes).tlsConnections,
+      numberValue: memoryBudget(heapBytes).connections.mostOverTls,
     },
     // Otherwise each hook stream ends in a reset, and Node drops a connection that has had about 1,000.
     'envoy.reloadable_features.ext_proc_graceful_grpc_close': { boolValue: true },

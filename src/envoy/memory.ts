@@ -9,14 +9,16 @@ export const HELD_REQUEST_BYTES = 110 * KIB;
 /** What Envoy needs for one key of a rate limit and its bucket, measured with the longest key. */
 export const RATE_LIMIT_KEY_BYTES = KIB;
 
-const TLS_CONNECTION_BYTES = 40 * KIB;
 /** Envoy builds all filters and logs anew for each filter chain. Measured. */
 const TLS_CHAIN_BYTES = 1.3 * MIB;
 /** The heap that an idle Envoy has in use. Measured. */
 const IDLE_BYTES = 27 * MIB;
 
-/** What a connection buffers in each direction before it stops reading. More makes long bodies no faster. */
+/** What a connection to a pod buffers in each direction before it stops reading. More makes long bodies no faster. */
 export const CONNECTION_BYTES = 32 * KIB;
+
+/** The same, for a client's connection. Envoy reads this much from each in one turn of its loop, and cannot read less. */
+const CLIENT_BYTES = 16 * KIB;
 
 /** The same, for a WebSocket's connection to its pod. A socket that stalls keeps its buffers full, and cannot be shed. */
 export const SOCKET_BYTES = 8 * KIB;
@@ -44,6 +46,17 @@ export interface SheddingLevels {
   lastResort: number;
 }
 
+/** The numbers of open connections at which each step against a crowd of them begins. */
+export interface ConnectionLevels {
+  /** A connection is closed after its next reply. */
+  noKeepAlive: number;
+  /** The TLS port's own limit. No timer shrinks before a client's first TLS message, so those must not fill the router. */
+  mostOverTls: number;
+  shortestTimers: number;
+  /** New connections wait in the kernel's backlog. */
+  acceptPaused: number;
+}
+
 export interface MemoryBudget {
   /** How much of a request's body is kept, so that a failed dial can be retried. */
   retryBytes: number;
@@ -56,8 +69,7 @@ export interface MemoryBudget {
   unverifiedBytes: number;
   /** Requests that may wait for a pod. */
   heldRequests: number;
-  connections: number;
-  tlsConnections: number;
+  connections: ConnectionLevels;
   /** The TLS port's filter chains. A certificate has one for each group of peers. */
   tlsChains: number;
   /** Triggers whose path begins with a variable. */
@@ -88,6 +100,24 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
 }
 
 /**
+ * An idle connection takes 17 KiB, but all may send at once, and each then has this much before any step of shedding
+ * can act. A running call takes slightly more, so calls alone are refused before they can pause the probes. Measured.
+ */
+const BUSY_CONNECTION_BYTES = 64 * KIB;
+
+function connectionLevels({ refuseAll }: SheddingLevels): ConnectionLevels {
+  // An Envoy with few triggers leaves the most room for calls, and is idle with about half the usual memory.
+  const most = (refuseAll - IDLE_BYTES / 2) / BUSY_CONNECTION_BYTES;
+  const part = (share: number): number => Math.floor(share * most);
+  return {
+    noKeepAlive: part(0.7),
+    mostOverTls: part(0.85),
+    shortestTimers: part(0.9),
+    acceptPaused: part(1),
+  };
+}
+
+/**
  * The memory that held requests must leave alone. Half is what Envoy takes when idle. The other half is for a burst of
  * refusals, each of which keeps about 10 KiB until the turn of Envoy's loop ends.
  */
@@ -113,12 +143,9 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     heldRequests: heldRequestsBelow(shedding.shedLargest),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
-    tlsConnections: Math.floor((shedding.shedLargest * 0.75) / TLS_CONNECTION_BYTES),
+    connections: connectionLevels(shedding),
     // Chains get a third of the free memory, because after a change of settings the old ones stay until they have drained.
     tlsChains: Math.max(Math.floor((shedding.shedLargest - IDLE_BYTES) / 3 / TLS_CHAIN_BYTES), 8),
-    // A connection takes more than 8 KiB. So memory runs short, and idle connections are closed, before this limit
-    // refuses a probe.
-    connections: Math.floor(heapBytes / (8 * KIB)),
   };
 }
 
@@ -131,4 +158,4 @@ export const streamBytes = ({ sniffedBytes, retryBytes }: MemoryBudget): number 
  * operator has set `retryBytes` too low for sniffing.
  */
 export const clientBytes = (memory: MemoryBudget): number =>
-  Math.max(memory.retryBytes < streamBytes(memory) ? streamBytes(memory) : 0, CONNECTION_BYTES);
+  Math.max(memory.retryBytes < streamBytes(memory) ? streamBytes(memory) : 0, CLIENT_BYTES);

@@ -3,6 +3,8 @@
  * reset. From `goAway`, HTTP/2 takes no new stream. From `refuseAll`, no request goes to a function. From `acceptPaused`,
  * new connections wait. From `lastResort`, connections are closed. Before all these, envoy/lib/headroom.lua refuses the
  * functions that have the most requests.
+ *
+ * Open connections can fill the heap within one turn of Envoy's loop, so their number has steps of its own.
  */
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';
 import type { Trigger } from '../generated/envoy/config/overload/v3/Trigger.js';
@@ -11,6 +13,7 @@ import { memoryBudget } from './memory.js';
 import { duration, extension } from './values.js';
 
 const HEAP = 'envoy.resource_monitors.fixed_heap';
+const CONNECTIONS = 'envoy.resource_monitors.global_downstream_max_connections';
 
 /** How fast a flood of headers over loopback fills the heap. Measured. */
 const FLOOD_BYTES_PER_MS = 1024 * 1024;
@@ -31,6 +34,11 @@ export function overloadManager(heapBytes: number): OverloadManager {
   const between = (least: number, most: number): Trigger[] => [
     { name: HEAP, scaled: { scaling_threshold: least / heapBytes, saturation_threshold: most / heapBytes } },
   ];
+  // Envoy would close a connection beyond this number, a probe's too. The pause in accepting comes long before.
+  const mostConnections = 2 * connections.acceptPaused;
+  const whenOpen = (count: number): Trigger[] => [
+    { name: CONNECTIONS, threshold: { value: count / mostConnections } },
+  ];
   return {
     // Each reading costs an idle router CPU. So Envoy reads only as often as it must to stop a flood in time.
     refresh_interval: duration(Math.max(Math.floor((lastResort - shedLargest) / FLOOD_BYTES_PER_MS / 5), 10)),
@@ -39,9 +47,9 @@ export function overloadManager(heapBytes: number): OverloadManager {
         max_heap_size_bytes: heapBytes,
       }),
       extension(
-        'envoy.resource_monitors.global_downstream_max_connections',
+        CONNECTIONS,
         'envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig',
-        { max_active_downstream_connections: connections },
+        { max_active_downstream_connections: mostConnections },
       ),
     ],
     // Envoy sorts streams into eight classes by what they buffer, here from 16 KiB up. Even a call whose body is
@@ -50,7 +58,7 @@ export function overloadManager(heapBytes: number): OverloadManager {
     actions: [
       {
         name: 'envoy.overload_actions.reduce_timeouts',
-        triggers: between(shedLargest, shortestTimers),
+        triggers: [...between(shedLargest, shortestTimers), ...whenOpen(connections.shortestTimers)],
         typed_config: pack('envoy.config.overload.v3.ScaleTimersOverloadActionConfig', {
           timer_scale_factors: SHORTEST_TIMERS_MS.map(([timer, least]) => ({
             timer,
@@ -62,7 +70,11 @@ export function overloadManager(heapBytes: number): OverloadManager {
       // level.
       { name: 'envoy.overload_actions.reset_high_memory_stream', triggers: between(shedLargest, lastResort) },
       // To refuse connections instead would refuse the probes too.
-      { name: 'envoy.overload_actions.stop_accepting_connections', triggers: from(acceptPaused) },
+      {
+        name: 'envoy.overload_actions.stop_accepting_connections',
+        triggers: [...from(acceptPaused), ...whenOpen(connections.acceptPaused)],
+      },
+      { name: 'envoy.overload_actions.disable_http_keepalive', triggers: whenOpen(connections.noKeepAlive) },
     ],
     loadshed_points: [
       // This point is on the way to a cluster, so the router's own replies, and thus the probes, are spared.

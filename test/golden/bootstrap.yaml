@@ -128,7 +128,7 @@ overload_manager:
         "@type": type.googleapis.com/envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
     - name: envoy.resource_monitors.global_downstream_max_connections
       typed_config:
-        max_active_downstream_connections: "262144"
+        max_active_downstream_connections: "63600"
         "@type": type.googleapis.com/envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
   actions:
     - triggers:
@@ -136,6 +136,9 @@ overload_manager:
           scaled:
             scaling_threshold: 0.8853515624068677
             saturation_threshold: 0.9025488276965916
+        - name: envoy.resource_monitors.global_downstream_max_connections
+          threshold:
+            value: 0.45
       name: envoy.overload_actions.reduce_timeouts
       typed_config:
         timer_scale_factors:
@@ -158,7 +161,15 @@ overload_manager:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
             value: 0.9885351560078561
+        - name: envoy.resource_monitors.global_downstream_max_connections
+          threshold:
+            value: 0.5
       name: envoy.overload_actions.stop_accepting_connections
+    - triggers:
+        - name: envoy.resource_monitors.global_downstream_max_connections
+          threshold:
+            value: 0.35
+      name: envoy.overload_actions.disable_http_keepalive
   loadshed_points:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
@@ -187,7 +198,7 @@ layered_runtime:
   layers:
     - name: static
       static_layer:
-        envoy.resource_limits.listener.tls.connection_limit: 34813
+        envoy.resource_limits.listener.tls.connection_limit: 27030
         envoy.reloadable_features.ext_proc_graceful_grpc_close: true
         envoy.reloadable_features.fixed_heap_use_allocated: true
         envoy.reloadable_features.http2_fix_goaway_loadshed_point: false

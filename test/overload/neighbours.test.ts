@@ -21,6 +21,7 @@ const MAIN_KINDS = [
   'held crowd',
   'unread replies over HTTP/2',
   'unfinished headers',
+  'unfinished headers on open connections',
   'stalled uploads',
   'WebSockets',
   'crowd over many functions',
@@ -29,8 +30,8 @@ const MAIN_KINDS = [
 const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);
 
-/** Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. */
-async function survives(t, limitMib, callersByKind) {
+async function withstands(t, limitMib, kinds) {
+  const callersByKind = kinds.map((kind) => [kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)]);
   const router = await startNeighbourhood(t, limitMib);
   const memory = memoryOf(router);
   const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / 2 ** 20;
@@ -55,19 +56,10 @@ async function survives(t, limitMib, callersByKind) {
   // The buckets of rate limits stay, and may take an eighth of the heap.
   await until(async () => (await allocatedMib()) < before + limitMib / 8);
   await until(() => memory.mib() < limitMib * 0.75);
-  return seen;
-}
-
-async function withstands(t, limitMib, kinds) {
-  const shares = kinds.map((kind) => [kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)]);
-  const { probes, warm, cold } = await survives(t, limitMib, shares);
+  const { probes, warm, cold } = seen;
   assert.deepEqual(Object.keys(probes), ['200']);
   assert.ok(successes(warm) >= 0.999 && successes(cold) >= 0.999);
 }
-
-// No timer can act within one turn of Envoy's loop, so this flood meets the last step, which closes any connection that sends.
-test('at a limit of 128Mi, the router survives headers that come on all open connections at once', (t) =>
-  survives(t, 128, [['unfinished headers on open connections', abuses(128)['unfinished headers']]]));
 
 for (const limitMib of [128, 256]) {
   describe(`at a limit of ${limitMib}Mi, a bystander is served beside`, () => {

@@ -99,6 +99,11 @@ const KINDS = {
     http1(plain(), [head('GET /readyz')], (socket) =>
       together().then(() => socket.write(`GET /wide HTTP/1.1\r\nBallast: ${LONGEST_HEADER}`)),
     ),
+  // An empty line begins no request, but has the kernel hand the connection over.
+  'unfinished headers on silent connections': () =>
+    http1(plain(), ['\r\n'], (socket) =>
+      together().then(() => socket.write(`GET /wide HTTP/1.1\r\nBallast: ${LONGEST_HEADER}`)),
+    ),
   'huge headers': () =>
     http1(plain(), ['GET /wide HTTP/1.1\r\nHost: router\r\nBallast: ', LONGEST_HEADER, '\r\n\r\n']),
   'late bodies': () =>
@@ -115,6 +120,14 @@ const KINDS = {
       trickling(socket, 'x'),
     ),
   'idle connections': () => http1(plain(), [head('GET /readyz')]),
+  'idle connections over HTTP/2': () =>
+    closed(http2.connect('http://router', { createConnection: plain }).on('error', ignore)).then(() =>
+      note('closed'),
+    ),
+  'connections that are kept busy': () =>
+    http1(plain(), [head('GET /readyz')], (socket) =>
+      socket.on('reply', () => sleep(PAUSE_MS / 2).then(() => socket.write(head('GET /readyz')))),
+    ),
   'unfinished TLS handshakes': () =>
     http1(net.connect(Number(tlsPort), host), [Buffer.from([22, 3, 1, 63, 255, 1, 0, 63, 251, 3, 3])]),
   'idle connections over TLS': () => http1(secure(), [head('GET /readyz')]),

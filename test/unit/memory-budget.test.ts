@@ -40,7 +40,7 @@ test("the buffers for a retry and for sniffing grow with the heap, and a connect
   const inKib = (name) => HEAPS.map((heap) => Math.round(memoryBudget(heap)[name] / KIB));
   assert.deepEqual(inKib('retryBytes'), [32, 32, 34, 205, 1024, 1024]);
   assert.deepEqual(inKib('sniffedBytes'), [15, 15, 17, 188, 256, 256]);
-  for (const heap of HEAPS) assert.equal(clientBytes(memoryBudget(heap)), 32 * KIB);
+  for (const heap of HEAPS) assert.equal(clientBytes(memoryBudget(heap)), 16 * KIB);
 });
 
 test("an Envoy that shares Node's container gets a heap that fits its limit", () => {

@@ -674,7 +674,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 2.500s
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 0s
@@ -1618,7 +1618,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 2.500s
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 86400s
@@ -2712,7 +2712,7 @@
               default_host_for_http_10: no_host
               header_key_format:
                 proper_case_words: {}
-            drain_timeout: 2.500s
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -2848,7 +2848,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8889
-  per_connection_buffer_limit_bytes: 32768
+  per_connection_buffer_limit_bytes: 16384
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
@@ -3315,7 +3315,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 2.500s
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -3605,7 +3605,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8888
-  per_connection_buffer_limit_bytes: 32768
+  per_connection_buffer_limit_bytes: 16384
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}

@@ -260,7 +260,7 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 2.500s
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
@@ -283,7 +283,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8888
-  per_connection_buffer_limit_bytes: 32768
+  per_connection_buffer_limit_bytes: 16384
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}

@@ -214,7 +214,7 @@
             codec_type: HTTP1
             stat_prefix: internal
             http_protocol_options: all as before
-            drain_timeout: 2.500s
+            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 120s
