@@ -110,9 +110,9 @@ function connectionLevels({ refuseAll }: SheddingLevels): ConnectionLevels {
   const most = (refuseAll - IDLE_BYTES / 2) / BUSY_CONNECTION_BYTES;
   const part = (share: number): number => Math.floor(share * most);
   return {
-    noKeepAlive: part(0.7),
-    mostOverTls: part(0.85),
-    shortestTimers: part(0.9),
+    noKeepAlive: part(0.8),
+    mostOverTls: part(0.87),
+    shortestTimers: part(0.93),
     acceptPaused: part(1),
   };
 }

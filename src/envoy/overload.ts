@@ -41,7 +41,7 @@ export function overloadManager(heapBytes: number): OverloadManager {
   ];
   return {
     // Each reading costs an idle router CPU. So Envoy reads only as often as it must to stop a flood in time.
-    refresh_interval: duration(Math.max(Math.floor((lastResort - shedLargest) / FLOOD_BYTES_PER_MS / 5), 10)),
+    refresh_interval: duration(Math.max(Math.floor((lastResort - shedLargest) / FLOOD_BYTES_PER_MS / 5), 5)),
     resource_monitors: [
       extension(HEAP, 'envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig', {
         max_heap_size_bytes: heapBytes,

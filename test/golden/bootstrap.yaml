@@ -138,7 +138,7 @@ overload_manager:
             saturation_threshold: 0.9025488276965916
         - name: envoy.resource_monitors.global_downstream_max_connections
           threshold:
-            value: 0.45
+            value: 0.465
       name: envoy.overload_actions.reduce_timeouts
       typed_config:
         timer_scale_factors:
@@ -168,7 +168,7 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.global_downstream_max_connections
           threshold:
-            value: 0.35
+            value: 0.4
       name: envoy.overload_actions.disable_http_keepalive
   loadshed_points:
     - triggers:
@@ -198,7 +198,7 @@ layered_runtime:
   layers:
     - name: static
       static_layer:
-        envoy.resource_limits.listener.tls.connection_limit: 27030
+        envoy.resource_limits.listener.tls.connection_limit: 27666
         envoy.reloadable_features.ext_proc_graceful_grpc_close: true
         envoy.reloadable_features.fixed_heap_use_allocated: true
         envoy.reloadable_features.http2_fix_goaway_loadshed_point: false
