@@ -18,11 +18,7 @@ let router, page;
 before(async () => {
   router = await startRouter({
     separateEnvoy: true,
-    objects: [
-      ...NAMES.map((name) => served(name, WIDE)),
-      served('cut', { ...WIDE, functionTimeout: 1 }),
-      served('endless', { ...WIDE, streaming: { maxDurationSeconds: 1 } }),
-    ],
+    objects: [...NAMES.map((name) => served(name, WIDE)), served('cut', { ...WIDE, functionTimeout: 1 })],
     env: { FISSION_ENVOY_STATUS_ADDR: await freePort() },
   });
   page = await statusPageOf(router.process);
@@ -127,13 +123,6 @@ test('a reply that breaks off after a 200 is a failure', async (t) => {
   await scrapeUntil(router, 'fission_envoy_broken_replies_total', { function_name: 'torn' }, 2);
 });
 
-test('a stream that reaches its longest duration counts as a broken reply', async () => {
-  await router.serves('/endless');
-  assert.equal((await router.get('/endless?hold&chunk')).error, 'ECONNRESET');
-  await scrapeUntil(router, 'fission_envoy_broken_replies_total', { function_name: 'endless' }, 1);
-  await until(() => loggedFor('endless').some(({ reason }) => reason === 'stream_max_duration'));
-});
-
 test('a function whose callers all give up is a fault, and a caller who leaves a reply is none', async () => {
   const leaving = new AbortController();
   const calls = [
@@ -216,4 +205,15 @@ test('failures in the first seconds after the control plane has restarted are co
   await Promise.all(times(5, () => router.get('/early?status=500')));
   const { failed, failingSince } = await trafficWhen('early', () => true);
   assert.deepEqual([failed, failingSince !== undefined], [5, true]);
+});
+
+test('a stream that reaches its longest duration counts as a broken reply', async (t) => {
+  const own = await startRouter({
+    objects: [served('endless', { ...WIDE, streaming: { maxDurationSeconds: 1 } })],
+  });
+  t.after(() => own.stop());
+  await own.serves('/endless');
+  assert.equal((await own.get('/endless?hold&chunk')).error, 'ECONNRESET');
+  await scrapeUntil(own, 'fission_envoy_broken_replies_total', { function_name: 'endless' }, 1);
+  await until(() => own.process.logs.some(({ reason }) => reason === 'stream_max_duration'));
 });
