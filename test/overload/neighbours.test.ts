@@ -37,7 +37,7 @@ async function survives(t, limitMib, callersByKind) {
   const before = await allocatedMib();
 
   const quietCalls = await openQuietCalls(router);
-  const bystander = startBystander(router.port, GRACE_MS);
+  const bystander = await startBystander(t, router.port, GRACE_MS);
   const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
   await sleep(ABUSE_MS);
   const seen = await bystander.stop();

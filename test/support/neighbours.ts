@@ -1,13 +1,11 @@
 /** A router with functions to abuse, and a bystander who keeps calling others. */
 import { once } from 'node:events';
 import fs from 'node:fs';
-import http from 'node:http';
 import { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { WebSocket } from 'ws';
 import { memoryBudget } from '../../src/envoy/memory.js';
-import { send, tally, times } from './client.js';
+import { times } from './client.js';
 import { rotateCertificates } from './edge.js';
 import { answerWith } from './function-behaviour.js';
 import { keyFolder } from './keys.js';
@@ -18,6 +16,7 @@ import { scratchFolder } from './scratch.js';
 import { until } from './until.js';
 
 const ABUSER = fileURLToPath(new URL('abuser.js', import.meta.url));
+const BYSTANDER = fileURLToPath(new URL('bystander.ts', import.meta.url));
 const ROOMY = { requestsPerPod: 100_000, functionTimeout: 600 };
 const MANY = times(100, (index) => `many-${index}`);
 const BLOCK = Buffer.alloc(60_000);
@@ -154,33 +153,15 @@ export function memoryOf(router) {
   return { mib: () => kib('RssAnon') / 1024, peakMib: () => (kib('VmHWM') - kib('RssFile')) / 1024 };
 }
 
-/** Calls until `stop`, which tallies by caller how the calls ended. In the first `graceMs` only the probes count. */
-export function startBystander(port, graceMs) {
-  const countedFrom = performance.now() + graceMs;
-  const agent = new http.Agent({ keepAlive: true });
-  let stopped = false;
-  const callers = {
-    warm: ['/warm', { agent }, 5],
-    cold: ['/cold', { agent }, 200],
-    newcomer: ['/warm', {}, 50],
-    probes: ['/readyz', {}, 50],
-  };
-  const results = Object.entries(callers).map(async ([name, [path, options, pauseMs]]) => {
-    const outcomes = [];
-    while (!stopped || outcomes.length === 0) {
-      const counts = name === 'probes' || performance.now() > countedFrom;
-      const { status, error } = await send(port, path, { ...options, signal: AbortSignal.timeout(20_000) });
-      if (counts) outcomes.push(error ?? status);
-      await sleep(pauseMs);
-    }
-    return [name, tally(outcomes)];
-  });
+/** `stop` tallies by caller how the calls ended. In the first `graceMs` only the probes count. */
+export async function startBystander(t, port, graceMs) {
+  const bystander = new Program(process.execPath, ['--import=tsx', BYSTANDER, port, graceMs]);
+  t.after(() => bystander.stop('SIGKILL'));
+  await until(() => bystander.stdout);
   return {
     async stop() {
-      stopped = true;
-      const tallies = Object.fromEntries(await Promise.all(results));
-      agent.destroy();
-      return tallies;
+      await bystander.stop();
+      return JSON.parse(bystander.stdout.split('\n')[1]);
     },
   };
 }

@@ -1,0 +1,36 @@
+/**
+ * Calls a warm function, a cold one and a probe until SIGTERM, and then prints by caller how the calls ended.
+ * Usage: bystander.ts PORT GRACE_MS. Within the grace only the probes count.
+ * It has a process of its own, since the test's stalls for seconds while its pods echo a flood. Under pressure the router
+ * rightly closes a connection that sends nothing for that long.
+ */
+import http from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { send, tally } from './client.js';
+
+const [port, graceMs] = process.argv.slice(2).map(Number);
+const countedFrom = performance.now() + graceMs;
+const agent = new http.Agent({ keepAlive: true });
+const CALLERS = {
+  warm: ['/warm', { agent }, 5],
+  cold: ['/cold', { agent }, 200],
+  newcomer: ['/warm', {}, 50],
+  probes: ['/readyz', {}, 50],
+};
+
+let stopped = false;
+process.on('SIGTERM', () => (stopped = true));
+console.log('calling');
+
+const results = Object.entries(CALLERS).map(async ([name, [path, options, pauseMs]]) => {
+  const outcomes = [];
+  while (!stopped || outcomes.length === 0) {
+    const counts = name === 'probes' || performance.now() > countedFrom;
+    const { status, error } = await send(port, path, { ...options, signal: AbortSignal.timeout(20_000) });
+    if (counts) outcomes.push(error ?? status);
+    await sleep(pauseMs);
+  }
+  return [name, tally(outcomes)];
+});
+console.log(JSON.stringify(Object.fromEntries(await Promise.all(results))));
+agent.destroy();
