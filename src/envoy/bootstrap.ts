@@ -3,9 +3,8 @@ import type { HostPort } from '../lib/host-port.js';
 import { encode, toJson } from '../xds/protobuf.js';
 import { controlPlaneClusters, type Link } from './control-plane-link.js';
 import { PIPE_BYTES } from './memory.js';
-import { CONTROL_PLANE_CLUSTER, TLS_LISTENER } from './names.js';
+import { CONTROL_PLANE_CLUSTER } from './names.js';
 import type { Struct } from '../generated/google/protobuf/Struct.js';
-import { memoryBudget } from './memory.js';
 import { overloadManager } from './overload.js';
 import { statsSettings } from './stats.js';
 import { duration, extension, FROM_ADS, socketAddress } from './values.js';
@@ -43,11 +42,11 @@ const STUCK_WORKER_MS = 25_000;
 /** A watchdog wakes its threads twice within its shortest timeout, which by default is 200 ms. */
 const SELDOM = { miss_timeout: duration(2000), megamiss_timeout: duration(2000) };
 
-const runtime = (heapBytes: number): Struct => ({
+const RUNTIME: Struct = {
   fields: {
-    [`envoy.resource_limits.listener.${TLS_LISTENER}.connection_limit`]: {
-      numberValue: memoryBudget(heapBytes).connections.mostOverTls,
-    },
+    // One read from an HTTP/2 connection can hold 128 requests. They are begun in batches, so that shedding can act.
+    // A smaller batch would leave an honest proxy's requests waiting for longer than the shortest timer.
+    'http.max_requests_per_io_cycle': { numberValue: 16 },
     // Otherwise each hook stream ends in a reset, and Node drops a connection that has had about 1,000.
     'envoy.reloadable_features.ext_proc_graceful_grpc_close': { boolValue: true },
     // Counts what is in use, not what the allocator has yet to return, so shedding ends with the load.
@@ -57,7 +56,7 @@ const runtime = (heapBytes: number): Struct => ({
     // Envoy's own limit would refuse most templates. The route table limits their size instead.
     're2.max_program_size.error_level': { numberValue: 1_000_000 },
   },
-});
+};
 
 /** The file that starts an Envoy, in its JSON form. All else comes from the control plane. */
 export function bootstrap({ nodeId, link, protocol, heapBytes, adminAddress }: BootstrapOptions): object {
@@ -93,7 +92,7 @@ export function bootstrap({ nodeId, link, protocol, heapBytes, adminAddress }: B
       bytes_to_release: Math.floor(heapBytes / 16),
     },
     overload_manager: overloadManager(heapBytes),
-    layered_runtime: { layers: [{ name: 'static', static_layer: runtime(heapBytes) }] },
+    layered_runtime: { layers: [{ name: 'static', static_layer: RUNTIME }] },
   });
   return toJson(BOOTSTRAP, bytes) as object;
 }

@@ -21,7 +21,7 @@ import { localReplies } from './local-replies.js';
 import { clientBytes } from './memory.js';
 import { malformedRequestLog } from './parse-failure-log.js';
 import type { DataPlaneSettings } from './settings.js';
-import { FROM_ADS, socketAddress } from './values.js';
+import { duration, FROM_ADS, socketAddress } from './values.js';
 
 /** The same for both listeners, so that they share one subscription. */
 const SCOPED_ROUTES: ScopedRoutes = {
@@ -59,6 +59,12 @@ function managerOf(context: ListenerContext): HttpConnectionManager {
     ...tracer(listener, settings.tracing),
   };
 }
+
+/**
+ * How long a client may take for its PROXY header and its first TLS message. This timer never shrinks, so a crowd that
+ * stalls there keeps new connections waiting for this long.
+ */
+const GREETING_MS = 2000;
 
 const TCP = 6;
 
@@ -100,6 +106,7 @@ export function listenerOf(
     connection_balance_config: { exact_balance: {} },
     socket_options: stallOptions(settings.clients),
     listener_filters: isPublic ? proxyFilters(settings.proxies) : [],
+    listener_filters_timeout: duration(GREETING_MS),
     filter_chains: groups.map(({ match, mutations, manager }) => ({
       filter_chain_match: match,
       ...httpFilterChain(

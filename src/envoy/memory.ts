@@ -50,8 +50,6 @@ export interface SheddingLevels {
 export interface ConnectionLevels {
   /** A connection is closed after its next reply. */
   noKeepAlive: number;
-  /** The TLS port's own limit. No timer shrinks before a client's first TLS message, so those must not fill the router. */
-  mostOverTls: number;
   shortestTimers: number;
   /** New connections wait in the kernel's backlog. */
   acceptPaused: number;
@@ -111,7 +109,6 @@ function connectionLevels({ refuseAll }: SheddingLevels): ConnectionLevels {
   const part = (share: number): number => Math.floor(share * most);
   return {
     noKeepAlive: part(0.8),
-    mostOverTls: part(0.87),
     shortestTimers: part(0.93),
     acceptPaused: part(1),
   };

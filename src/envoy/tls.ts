@@ -112,7 +112,6 @@ export function tlsResources(
         initial_read_buffer_size: { value: 2048 },
       }),
     ],
-    listener_filters_timeout: duration(settings.clients.headersMs),
     filter_chain_matcher: chainMatcher(certificates, groups),
     filter_chains: [
       ...all.flatMap((certificate) => chainsOf(certificate, groups, settings)),

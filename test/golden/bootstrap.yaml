@@ -198,7 +198,7 @@ layered_runtime:
   layers:
     - name: static
       static_layer:
-        envoy.resource_limits.listener.tls.connection_limit: 27666
+        http.max_requests_per_io_cycle: 16
         envoy.reloadable_features.ext_proc_graceful_grpc_close: true
         envoy.reloadable_features.fixed_heap_use_allocated: true
         envoy.reloadable_features.http2_fix_goaway_loadshed_point: false

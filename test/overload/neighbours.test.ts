@@ -25,6 +25,7 @@ const MAIN_KINDS = [
   'WebSockets',
   'crowd over many functions',
 ];
+const BURSTS = ['unfinished headers on open connections', 'repeated headers over HTTP/2'];
 
 const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);
@@ -37,7 +38,7 @@ async function survives(t, limitMib, callersByKind) {
   const before = await allocatedMib();
 
   const quietCalls = await openQuietCalls(router);
-  const bystander = await startBystander(t, router.port, GRACE_MS);
+  const bystander = await startBystander(t, router, GRACE_MS);
   const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
   await sleep(ABUSE_MS);
   const seen = await bystander.stop();
@@ -65,12 +66,19 @@ async function withstands(t, limitMib, kinds) {
   assert.ok(successes(warm) >= 0.999 && successes(cold) >= 0.999);
 }
 
+test('a new TLS client is served beside more silent ones than may be open', async (t) => {
+  const { secure } = await survives(t, 128, [
+    ['silent connections over TLS', abuses(128)['idle connections']],
+  ]);
+  assert.deepEqual(Object.keys(secure), ['200']);
+});
+
 for (const limitMib of [128, 256]) {
-  // This flood can touch the last step, and one failed call of a short run's hundred misses the bystander's bound. So CI
-  // holds only the router's survival, and leaves the same kind below to the whole suite.
-  const burst = 'unfinished headers on open connections';
-  test(`at a limit of ${limitMib}Mi, the router survives a burst on all its connections`, (t) =>
-    survives(t, limitMib, [[burst, abuses(limitMib)[burst]]]));
+  // These floods can touch the last step, and one failed call of a short run's hundred misses the bystander's bound. So CI
+  // holds only the router's survival, and leaves the same kinds below to the whole suite.
+  for (const kind of BURSTS)
+    test(`at a limit of ${limitMib}Mi, the router survives ${kind}`, (t) =>
+      survives(t, limitMib, [[kind, abuses(limitMib)[kind]]]));
 
   describe(`at a limit of ${limitMib}Mi, a bystander is served beside`, () => {
     const kinds = Object.keys(abuses(limitMib));

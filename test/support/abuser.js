@@ -54,15 +54,20 @@ function trickling(socket, piece) {
   socket.on('close', () => clearInterval(timer));
 }
 
-/** Fills a connection with streams, and opens another for each that ends. With a window of 0 no reply can be sent. */
+/** Fills a connection with streams, and opens another for each that ends. Without a path they go to many functions. With a window of 0 no reply can be sent. */
 async function streams(socket, headers, initialWindowSize, body) {
   const session = http2.connect('http://router', {
     createConnection: () => socket,
     settings: { initialWindowSize },
+    maxSendHeaderBlockLength: 2 ** 20,
+    maxSessionMemory: 100,
   });
   const open = () => {
     if (session.closed || session.destroyed) return;
-    const stream = session.request(headers).on('error', ignore).resume();
+    const stream = session
+      .request({ ':path': pathOfMany(), ...headers })
+      .on('error', ignore)
+      .resume();
     stream.on('response', (reply) => note(reply[':status'])).on('close', () => sleep(PAUSE_MS).then(open));
     if (body) stream.write(body);
   };
@@ -73,7 +78,10 @@ async function streams(socket, headers, initialWindowSize, body) {
 }
 
 let [keys, crowd] = [0, 0];
-const ofMany = () => `GET /many-${crowd++ % 100}`;
+const pathOfMany = () => `/many-${crowd++ % 100}`;
+const ofMany = () => `GET ${pathOfMany()}`;
+/** HTTP/2 sends each repeat of a header as one byte. */
+const REPEATED = { ballast: Array(Math.floor(headerKib / 3.2)).fill('x'.repeat(3000)) };
 const SHORT_HEADERS = Array.from({ length: 150 }, (_, index) => `A${index}: b`);
 const forged = (length) =>
   head(
@@ -90,6 +98,7 @@ const KINDS = {
   'crowd over many functions': () => repeating(head(ofMany())),
   'many short headers over many functions': () => repeating(head(ofMany(), ...SHORT_HEADERS)),
   'held crowd over HTTP/2': () => streams(plain(), { ':path': '/narrow' }, 65_535),
+  'repeated headers over HTTP/2': () => streams(plain(), REPEATED, 65_535),
   'unread replies over HTTP/2': () => streams(plain(), { ':path': '/replies?bytes=60000' }, 0),
   'unread short replies over TLS': () => streams(secure('h2'), { ':path': '/replies?bytes=6000' }, 0),
   'unread long replies': () =>
@@ -130,6 +139,7 @@ const KINDS = {
     ),
   'unfinished TLS handshakes': () =>
     http1(net.connect(Number(tlsPort), host), [Buffer.from([22, 3, 1, 63, 255, 1, 0, 63, 251, 3, 3])]),
+  'silent connections over TLS': () => http1(secure(), []),
   'idle connections over TLS': () => http1(secure(), [head('GET /readyz')]),
   WebSockets: () =>
     http1(plain(), [head('GET /sockets', ...HANDSHAKE)], (socket) => socket.on('reply', ignore)),

@@ -1,20 +1,25 @@
 /**
  * Calls a warm function, a cold one and a probe until SIGTERM, and then prints by caller how the calls ended.
- * Usage: bystander.ts PORT GRACE_MS. Within the grace only the probes count.
+ * Usage: bystander.ts PORT TLS_PORT GRACE_MS. Within the grace only the probes count.
  * It has a process of its own, since the test's stalls for seconds while its pods echo a flood. Under pressure the router
  * rightly closes a connection that sends nothing for that long.
  */
 import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import tls from 'node:tls';
 import { send, tally } from './client.js';
 
-const [port, graceMs] = process.argv.slice(2).map(Number);
+const [port, tlsPort, graceMs] = process.argv.slice(2).map(Number);
 const countedFrom = performance.now() + graceMs;
 const agent = new http.Agent({ keepAlive: true });
+const overTls = Object.assign(new http.Agent(), {
+  createConnection: () => tls.connect({ host: '127.0.0.1', port: tlsPort, rejectUnauthorized: false }),
+});
 const CALLERS = {
   warm: ['/warm', { agent }, 5],
   cold: ['/cold', { agent }, 200],
   newcomer: ['/warm', {}, 50],
+  secure: ['/warm', { agent: overTls }, 200],
   probes: ['/readyz', {}, 50],
 };
 

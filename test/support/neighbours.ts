@@ -99,6 +99,7 @@ export function abuses(limitMib) {
     'crowd over many functions': crowd,
     'many short headers over many functions': 4 * heavy,
     'held crowd over HTTP/2': connections,
+    'repeated headers over HTTP/2': connections,
     'unread replies over HTTP/2': connections,
     'unread short replies over TLS': connections,
     'unread long replies': heapMib,
@@ -154,8 +155,8 @@ export function memoryOf(router) {
 }
 
 /** `stop` tallies by caller how the calls ended. In the first `graceMs` only the probes count. */
-export async function startBystander(t, port, graceMs) {
-  const bystander = new Program(process.execPath, ['--import=tsx', BYSTANDER, port, graceMs]);
+export async function startBystander(t, { port, tlsPort }, graceMs) {
+  const bystander = new Program(process.execPath, ['--import=tsx', BYSTANDER, port, tlsPort, graceMs]);
   t.after(() => bystander.stop('SIGKILL'));
   await until(() => bystander.stdout);
   return {

@@ -151,6 +151,7 @@
       address: 0.0.0.0
       port_value: 8889
   per_connection_buffer_limit_bytes: 16384
+  listener_filters_timeout: 2s
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
@@ -242,6 +243,7 @@
       address: 0.0.0.0
       port_value: 8888
   per_connection_buffer_limit_bytes: 16384
+  listener_filters_timeout: 2s
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}

@@ -284,6 +284,7 @@
       address: 0.0.0.0
       port_value: 8888
   per_connection_buffer_limit_bytes: 16384
+  listener_filters_timeout: 2s
   traffic_direction: INBOUND
   connection_balance_config:
     exact_balance: {}
