@@ -157,6 +157,8 @@ test('a user who may not forward ports is told so', async () => {
 test('a trigger that changes its guards, closes and reopens gets one Event for each, from two replicas', async () => {
   const events = async () =>
     (await kube.admin.list(coreObject('Event', 'default')))
+      // The API server may write an Event about its own Service as it starts.
+      .filter(({ involvedObject }) => involvedObject.name !== 'kubernetes')
       .map(({ reason, message }) => `${reason} ${message}`)
       .sort();
   await kube.admin.patch(staff, { metadata: annotated({ auth: 'stuff' }) });
