@@ -98,8 +98,8 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
 }
 
 /**
- * An idle connection takes 17 KiB, but all may send at once, and each then has this much before any step of shedding
- * can act. A running call takes slightly more, so calls alone are refused before they can pause the probes. Measured.
+ * What each open connection may take if all send at once, before any step of shedding can act. Measured. A running call
+ * takes slightly more, so calls are refused for want of memory before their number can make a probe's connection wait.
  */
 const BUSY_CONNECTION_BYTES = 64 * KIB;
 

@@ -75,7 +75,7 @@ test('a new TLS client is served beside more silent ones than may be open', asyn
 
 for (const limitMib of [128, 256]) {
   // These floods can touch the last step, and one failed call of a short run's hundred misses the bystander's bound. So CI
-  // holds only the router's survival, and leaves the same kinds below to the whole suite.
+  // checks only that the router survives them. The tests below check that bound too, but CI leaves these kinds out.
   for (const kind of BURSTS)
     test(`at a limit of ${limitMib}Mi, the router survives ${kind}`, (t) =>
       survives(t, limitMib, [[kind, abuses(limitMib)[kind]]]));

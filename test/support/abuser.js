@@ -54,7 +54,10 @@ function trickling(socket, piece) {
   socket.on('close', () => clearInterval(timer));
 }
 
-/** Fills a connection with streams, and opens another for each that ends. Without a path they go to many functions. With a window of 0 no reply can be sent. */
+/**
+ * Fills a connection with streams, and opens another stream for each that ends. If `headers` has no path, the streams are
+ * spread over many functions. With a window of 0 no reply can be sent.
+ */
 async function streams(socket, headers, initialWindowSize, body) {
   const session = http2.connect('http://router', {
     createConnection: () => socket,

@@ -1,8 +1,8 @@
 /**
  * Calls a warm function, a cold one and a probe until SIGTERM, and then prints by caller how the calls ended.
  * Usage: bystander.ts PORT TLS_PORT GRACE_MS. Within the grace only the probes count.
- * It has a process of its own, since the test's stalls for seconds while its pods echo a flood. Under pressure the router
- * rightly closes a connection that sends nothing for that long.
+ * The test's process runs the pods, and can stall for over a second while they echo a flood. Under pressure the router
+ * closes a connection that stays silent, so the bystander has a process of its own.
  */
 import http from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';

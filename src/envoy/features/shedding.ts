@@ -9,7 +9,7 @@ import { setHeader, statusFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { ANY_OTHER_REPLY } from './responses.js';
 
-/** Both the overload manager and the cluster that refuses everything have this word in their details. */
+/** Both the overload manager and the cluster that refuses everything have `overload` in their details. A script sets metadata instead. */
 export const IS_SHED = `(response.code_details.contains('overload') || '${METADATA.shed}' in metadata.filter_metadata)`;
 const SHED_TEXT = '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
 

@@ -64,9 +64,7 @@ export const refusals: Feature = {
     if (listener !== 'public') return [];
     const policy = withKeptDetails(firstCase(REFUSING_POLICIES));
     const status = { or_filter: { filters: [statusFrom(400), statusIs(308)] } };
-    const filter = {
-      and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] },
-    };
+    const filter = { and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] } };
     return [counterLog('refused', { by: `%CEL(${policy})%`, trigger: '%ROUTE_NAME%' }, filter)];
   },
 };
