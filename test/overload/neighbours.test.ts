@@ -3,12 +3,13 @@ import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { startBystander } from '../support/bystander.js';
 import {
   abuses,
+  honestCallers,
   memoryOf,
   openQuietCalls,
   startAbuse,
-  startBystander,
   startNeighbourhood,
 } from '../support/neighbours.js';
 import { SEED, shortOrLong } from '../support/soak.js';
@@ -38,7 +39,7 @@ async function survives(t, limitMib, callersByKind) {
   const before = await allocatedMib();
 
   const quietCalls = await openQuietCalls(router);
-  const bystander = await startBystander(t, router, GRACE_MS);
+  const bystander = await startBystander(t, honestCallers(router, GRACE_MS));
   const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
   await sleep(ABUSE_MS);
   const seen = await bystander.stop();

@@ -3,7 +3,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import http2 from 'node:http2';
 import { describe, test } from 'node:test';
-import { send, steadyLoad, tally, times } from '../support/client.js';
+import { startBystander } from '../support/bystander.js';
+import { send, tally, times } from '../support/client.js';
 import { signed } from '../support/credentials.js';
 import { served } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
@@ -28,10 +29,13 @@ async function start(t, heapMib) {
 const peakMib = (router) => memoryOf(router).peakMib();
 
 /** Keeps asking another function and both probes. The function that it returns asserts that all were answered. */
-function watchBystanders(router) {
-  const loads = ['/other', '/router-healthz', '/readyz'].map((path) => steadyLoad(router.port, path, 1));
+async function watchBystanders(t, { port }) {
+  const paths = ['/other', '/router-healthz', '/readyz'];
+  const callers = paths.map((path) => [path, { port, path, connection: 'kept', pauseMs: 1 }]);
+  const bystander = await startBystander(t, Object.fromEntries(callers));
   return async () => {
-    for (const load of loads) assert.deepEqual(Object.keys(await load.stop()), ['200']);
+    const seen = await bystander.stop();
+    for (const path of paths) assert.deepEqual(Object.keys(seen[path]), ['200'], JSON.stringify(seen));
   };
 }
 
@@ -44,7 +48,7 @@ describe('with the heap of a 256Mi container', () => {
       const digests = contents.map((bytes) => createHash('sha256').update(bytes).digest('hex'));
       if (state === 'warm') await router.get('/uploads');
       const resume = router.executor.pause('uploads');
-      const bystandersServed = watchBystanders(router);
+      const bystandersServed = await watchBystanders(t, router);
 
       const replies = bodies.map((kind) => router.get('/uploads', { method: 'POST', body: contents[kind] }));
       if (state === 'cold') await until(async () => (await router.hooked()) === bodies.length);
@@ -74,9 +78,10 @@ describe('with the heap of a 256Mi container', () => {
   test('uploads that outgrow the memory are refused, others are served, and all is well once they leave', async (t) => {
     const router = await start(t, HEAP_MIB);
     const resume = router.executor.pause('uploads');
-    const bystandersServed = watchBystanders(router);
+    const bystandersServed = await watchBystanders(t, router);
     const callers = new AbortController();
     setMaxListeners(0, callers.signal);
+    t.after(() => callers.abort());
     const upload = { method: 'POST', body: Buffer.alloc(MIB), signal: callers.signal };
     const replies = times(1000, () => router.get('/uploads', upload));
 

@@ -16,7 +16,6 @@ import { scratchFolder } from './scratch.js';
 import { until } from './until.js';
 
 const ABUSER = fileURLToPath(new URL('abuser.js', import.meta.url));
-const BYSTANDER = fileURLToPath(new URL('bystander.ts', import.meta.url));
 const ROOMY = { requestsPerPod: 100_000, functionTimeout: 600 };
 const MANY = times(100, (index) => `many-${index}`);
 const BLOCK = Buffer.alloc(60_000);
@@ -154,18 +153,14 @@ export function memoryOf(router) {
   return { mib: () => kib('RssAnon') / 1024, peakMib: () => (kib('VmHWM') - kib('RssFile')) / 1024 };
 }
 
-/** `stop` tallies by caller how the calls ended. In the first `graceMs` only the probes count. */
-export async function startBystander(t, { port, tlsPort }, graceMs) {
-  const bystander = new Program(process.execPath, ['--import=tsx', BYSTANDER, port, tlsPort, graceMs]);
-  t.after(() => bystander.stop('SIGKILL'));
-  await until(() => bystander.stdout);
-  return {
-    async stop() {
-      await bystander.stop();
-      return JSON.parse(bystander.stdout.split('\n')[1]);
-    },
-  };
-}
+/** The bystander's callers. In the first `graceMs` only the probes count. */
+export const honestCallers = ({ port, tlsPort }, graceMs) => ({
+  warm: { port, path: '/warm', connection: 'kept', pauseMs: 5, graceMs },
+  cold: { port, path: '/cold', connection: 'kept', pauseMs: 200, graceMs },
+  newcomer: { port, path: '/warm', connection: 'new', pauseMs: 50, graceMs },
+  secure: { port: tlsPort, path: '/warm', connection: 'tls', pauseMs: 200, graceMs },
+  probes: { port, path: '/readyz', connection: 'new', pauseMs: 50 },
+});
 
 /** Opens calls that then stay quiet: a stream, one that waits for its first byte, and a WebSocket. `finish` tells how they end. */
 export async function openQuietCalls(router) {
