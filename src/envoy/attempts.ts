@@ -8,6 +8,7 @@ import type { Metadata } from '../generated/envoy/config/core/v3/Metadata.js';
 import type { TypedExtensionConfig } from '../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import type { RetryPolicy } from '../generated/envoy/config/route/v3/RetryPolicy.js';
 import type { HttpFilter } from '../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import { firstCase, type Case } from './cel.js';
 import { duration, extension, setHeader, textStruct } from './values.js';
 
 /** After a reset or a failed dial, Envoy retries once. The composite cluster sends that retry to a holding listener. */
@@ -105,7 +106,8 @@ export function attemptFilter(): HttpFilter {
 }
 
 function failureHeaders(): TypedExtensionConfig {
-  const cause = `${CAUSES.map(([condition, failure]) => `${condition} ? '${failure}' : `).join('')}'reset'`;
+  const cases = CAUSES.map(([condition, failure]): Case => [condition, `'${failure}'`]);
+  const cause = firstCase(cases, "'reset'");
   const scratch = Object.entries({
     [SCRATCH.sent]: '%UPSTREAM_WIRE_BYTES_SENT%',
     [SCRATCH.received]: '%UPSTREAM_WIRE_BYTES_RECEIVED%',

@@ -11,8 +11,8 @@ const KEPT = `('${METADATA.lingering}' in metadata.filter_metadata ? metadata.fi
 export type Case = [condition: string, value: string];
 
 /** The value of the first case whose condition holds. Each case nests the rest, and Envoy's parser allows 32 levels. */
-export const firstCase = (cases: Case[]): string =>
-  cases.map(([condition, value]) => `${condition} ? ${value} : `).join('') + "''";
+export const firstCase = (cases: Case[], otherwise = "''"): string =>
+  cases.map(([condition, value]) => `${condition} ? ${value} : `).join('') + otherwise;
 
 /** Holds if Envoy's details of the reply begin with one of these. */
 export const because = (...starts: string[]): string =>

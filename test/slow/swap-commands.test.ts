@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { describe, test } from 'node:test';
 import { parseAllDocuments, stringify } from 'yaml';
+import { times } from '../support/client.js';
 import { CLI, runCli } from '../support/program.js';
 import { imagesOf, routerWorkload, swappedImages } from '../support/router-workload.js';
 
@@ -34,7 +35,7 @@ describe('post-render', () => {
       postRender(
         yaml(),
         '--env=FISSION_ENVOY_HEAP_MIB=96',
-        ...Array.from({ length: count }, (_, index) => `--tls-secret=site-${index}`),
+        ...times(count, (index) => `--tls-secret=site-${index}`),
       );
     assert.equal(withCertificates(8).status, 0);
     const { status, stdout, stderr } = withCertificates(9);

@@ -3,6 +3,7 @@
  * that bystander.ts describes.
  */
 import http from 'node:http';
+import http2 from 'node:http2';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 import { send, tally } from './client.js';
@@ -11,7 +12,34 @@ const kept = new http.Agent({ keepAlive: true });
 const overTls = Object.assign(new http.Agent(), {
   createConnection: ({ host, port }) => tls.connect({ host, port, rejectUnauthorized: false }),
 });
-const AGENTS = { kept, new: false, tls: overTls };
+let session;
+
+async function overHttp1(agent, port, path, signal) {
+  const { status, error } = await send(port, path, { agent, signal });
+  return error ?? status;
+}
+
+/** Connects again after a GOAWAY, but does not repeat a call. */
+function overHttp2(port, path, signal) {
+  if (!session || session.closed || session.destroyed)
+    session = http2.connect(`http://127.0.0.1:${port}`).on('error', () => {});
+  return new Promise((resolve) => {
+    let status = 'closed';
+    session
+      .request({ ':path': path }, { signal })
+      .on('response', (headers) => (status = headers[':status']))
+      .on('error', ({ code }) => resolve(code))
+      .on('close', () => resolve(status))
+      .resume();
+  });
+}
+
+const CALLS = {
+  kept: (...call) => overHttp1(kept, ...call),
+  new: (...call) => overHttp1(false, ...call),
+  tls: (...call) => overHttp1(overTls, ...call),
+  http2: overHttp2,
+};
 
 let stopped = false;
 process.on('SIGTERM', () => (stopped = true));
@@ -22,9 +50,8 @@ async function keepCalling({ port, path, connection, pauseMs, graceMs = 0 }) {
   const outcomes = [];
   while (!stopped || outcomes.length === 0) {
     const counts = performance.now() >= countedFrom;
-    const options = { agent: AGENTS[connection], signal: AbortSignal.timeout(20_000) };
-    const { status, error } = await send(port, path, options);
-    if (counts) outcomes.push(error ?? status);
+    const outcome = await CALLS[connection](port, path, AbortSignal.timeout(20_000));
+    if (counts) outcomes.push(outcome);
     await sleep(pauseMs);
   }
   return tally(outcomes);
@@ -34,3 +61,4 @@ const callers = Object.entries(JSON.parse(process.argv[2]));
 const results = await Promise.all(callers.map(async ([name, caller]) => [name, await keepCalling(caller)]));
 console.log(JSON.stringify(Object.fromEntries(results)));
 kept.destroy();
+session?.destroy();

@@ -157,6 +157,7 @@ export function memoryOf(router) {
 export const honestCallers = ({ port, tlsPort }, graceMs) => ({
   warm: { port, path: '/warm', connection: 'kept', pauseMs: 5, graceMs },
   cold: { port, path: '/cold', connection: 'kept', pauseMs: 200, graceMs },
+  http2: { port, path: '/warm', connection: 'http2', pauseMs: 50, graceMs },
   newcomer: { port, path: '/warm', connection: 'new', pauseMs: 50, graceMs },
   secure: { port: tlsPort, path: '/warm', connection: 'tls', pauseMs: 200, graceMs },
   probes: { port, path: '/readyz', connection: 'new', pauseMs: 50 },
