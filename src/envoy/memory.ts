@@ -9,6 +9,11 @@ export const HELD_REQUEST_BYTES = 110 * KIB;
 /** What Envoy needs for one key of a rate limit and its bucket, measured with the longest key. */
 export const RATE_LIMIT_KEY_BYTES = KIB;
 
+/** What Envoy needs for a request's header, however short it is. Measured. */
+const HEADER_LINE_BYTES = 500;
+/** Envoy and Apache allow this many by default, so clients keep below it. */
+const FEWEST_HEADER_LINES = 100;
+
 /** Envoy builds all filters and logs anew for each filter chain. Measured. */
 const TLS_CHAIN_BYTES = 1.3 * MIB;
 /** The heap that an idle Envoy has in use. Measured. */
@@ -60,7 +65,7 @@ export interface MemoryBudget {
   retryBytes: number;
   /** The longest reply whose type is sniffed. It is held whole. */
   sniffedBytes: number;
-  /** The limits on a request's headers. Envoy holds them whole, in several copies, and each line costs about 500 bytes. */
+  /** The limits on a request's headers. Envoy holds them whole, in several copies. */
   headers: typeof HEADER_LIMITS;
   shedding: SheddingLevels;
   /** What bodies may take together while their signatures are being checked. */
@@ -126,15 +131,16 @@ export const heldRequestsBelow = (bytes: number): number =>
 
 export function memoryBudget(heapBytes: number): MemoryBudget {
   const shedding = sheddingLevels(heapBytes);
-  // The buffer is small up to a heap of 192 MiB, so that hundreds of uploads fit. It reaches 1 MiB at a heap of 2 GiB.
-  const retryBytes = clamp((heapBytes - 128 * MIB) / 1920, CONNECTION_BYTES, MIB);
+  // One request may make Envoy hold this much of its body, and as much of its headers. It is little up to a heap of 192 MiB,
+  // so that hundreds of uploads fit, and so that shedding can outrun a burst of headers. It reaches 1 MiB at a heap of 2 GiB.
+  const requestBytes = clamp((heapBytes - 128 * MIB) / 1920, CONNECTION_BYTES, MIB);
   return {
     shedding,
-    retryBytes,
-    sniffedBytes: Math.min(retryBytes - COMPRESSOR_BYTES, 256 * KIB),
+    retryBytes: requestBytes,
+    sniffedBytes: Math.min(requestBytes - COMPRESSOR_BYTES, 256 * KIB),
     headers: {
-      kibibytes: clamp(heapBytes / (2 * MIB), 64, HEADER_LIMITS.kibibytes),
-      count: clamp((2 * heapBytes) / MIB, 128, HEADER_LIMITS.count),
+      kibibytes: Math.min(Math.floor(requestBytes / KIB), HEADER_LIMITS.kibibytes),
+      count: clamp(requestBytes / HEADER_LINE_BYTES, FEWEST_HEADER_LINES, HEADER_LIMITS.count),
     },
     unverifiedBytes: Math.floor(heapBytes / 8),
     heldRequests: heldRequestsBelow(shedding.shedLargest),

@@ -71,8 +71,8 @@ test('a handshake that waits is not among the HTTP requests in flight', async (t
 
 test('a handshake may come as near to the limits on headers as any request', async (t) => {
   const router = await start(t, { env: { FISSION_ENVOY_HEAP_MIB: 192 } });
-  await open(t, router, `?${'a'.repeat(90_000)}`);
-  await open(t, router, '', Object.fromEntries(times(375, (index) => [`h${index}`, '1'])));
+  await open(t, router, `?${'a'.repeat(32_000)}`);
+  await open(t, router, '', Object.fromEntries(times(91, (index) => [`h${index}`, '1'])));
 });
 
 test('a handshake whose path goes to another trigger while it waits is told to come again', async (t) => {

@@ -29,7 +29,7 @@ async function abuse(t, limitMib, kinds, warm) {
   const [{ status }] = await podsOf(ROUTER);
   const url = urlOf(status.podIP, 8888, warm);
   assert.equal(await caller('first', url), 200);
-  const headerKib = memoryBudget(limitMib * 0.75 * 2 ** 20).headers.kibibytes;
+  const { headers } = memoryBudget(limitMib * 0.75 * 2 ** 20);
   // The bystander starts first. On a slow machine it would otherwise begin only when the abuse was over.
   const traffic = await underTraffic(t, url, async ({ restartCount }) => {
     const abusers = kinds.map((kind) =>
@@ -37,7 +37,8 @@ async function abuse(t, limitMib, kinds, warm) {
         ABUSE_S,
         kind,
         Math.ceil(abuses(limitMib)[kind] / kinds.length),
-        headerKib,
+        headers.kibibytes,
+        headers.count,
         status.podIP,
         8888,
         0,

@@ -132,7 +132,7 @@ describe('with a stall timeout of a second', { concurrency: true }, () => {
 test('a small heap lowers the limits on headers, and the refusal names them', async (t) => {
   const router = await start(t, { FISSION_ENVOY_HEAP_MIB: 192 });
   const lines = (count) => Object.fromEntries(times(count, (index) => [`h${index}`, '1']));
-  assert.equal((await router.get('/warm', { headers: lines(380) })).status, 200);
-  for (const headers of [lines(385), { big: 'a'.repeat(100_000) }])
-    assert.match((await router.get('/warm', { headers })).text, /^431 .* 96 KiB and 384 headers/);
+  assert.equal((await router.get('/warm', { headers: lines(96) })).status, 200);
+  for (const headers of [lines(101), { big: 'a'.repeat(35_000) }])
+    assert.match((await router.get('/warm', { headers })).text, /^431 .* 34 KiB and 100 headers/);
 });

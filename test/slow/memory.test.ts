@@ -117,7 +117,7 @@ test('near the end of its heap Envoy refuses calls, answers probes, and recovers
   // Calls that run are never cut, and each function may have a few. So it takes many functions to fill the heap.
   const callers = new AbortController();
   setMaxListeners(0, callers.signal);
-  const heavy = { headers: { ballast: 'x'.repeat(60_000) }, signal: callers.signal };
+  const heavy = { headers: { ballast: 'x'.repeat(30_000) }, signal: callers.signal };
   const replies = [];
   const refusal = await until(
     async () => {
@@ -151,7 +151,7 @@ test('near the end of the heap an HTTP/2 connection takes no new stream, and its
   const callers = new AbortController();
   setMaxListeners(0, callers.signal);
   t.after(() => callers.abort());
-  const heavy = { headers: { ballast: 'x'.repeat(60_000) }, signal: callers.signal };
+  const heavy = { headers: { ballast: 'x'.repeat(30_000) }, signal: callers.signal };
   let calls = 0;
   await until(
     async () => {

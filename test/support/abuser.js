@@ -1,7 +1,7 @@
 /**
  * Callers who do one kind of harm until they are stopped, and come back whenever they are turned away.
- * Usage: node abuser.js KIND CALLERS HEADER_KIB HOST PORT TLS_PORT. Each second it prints how its requests have ended so far.
- * It has a process of its own so that it does not slow the bystander, and needs nothing but Node.
+ * Usage: node abuser.js KIND CALLERS HEADER_KIB HEADER_COUNT HOST PORT TLS_PORT. Each second it prints how its requests
+ * have ended so far. It has a process of its own so that it does not slow the bystander, and needs nothing but Node.
  */
 import { once } from 'node:events';
 import http2 from 'node:http2';
@@ -9,7 +9,7 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 
-const [kind, callers, headerKib, host, port, tlsPort] = process.argv.slice(2);
+const [kind, callers, headerKib, headerCount, host, port, tlsPort] = process.argv.slice(2);
 const PAUSE_MS = 1000;
 const outcomes = {};
 const note = (outcome) => (outcomes[outcome] = (outcomes[outcome] ?? 0) + 1);
@@ -85,7 +85,8 @@ const pathOfMany = () => `/many-${crowd++ % 100}`;
 const ofMany = () => `GET ${pathOfMany()}`;
 /** HTTP/2 sends each repeat of a header as one byte. */
 const REPEATED = { ballast: Array(Math.floor(headerKib / 3.2)).fill('x'.repeat(3000)) };
-const SHORT_HEADERS = Array.from({ length: 150 }, (_, index) => `A${index}: b`);
+const REPEATED_SHORT = { ballast: Array(headerCount - 8).fill('x') };
+const SHORT_HEADERS = Array.from({ length: headerCount - 8 }, (_, index) => `A${index}: b`);
 const forged = (length) =>
   head(
     `POST /hook-${crowd++ % 4}`,
@@ -102,6 +103,7 @@ const KINDS = {
   'many short headers over many functions': () => repeating(head(ofMany(), ...SHORT_HEADERS)),
   'held crowd over HTTP/2': () => streams(plain(), { ':path': '/narrow' }, 65_535),
   'repeated headers over HTTP/2': () => streams(plain(), REPEATED, 65_535),
+  'repeated short headers over HTTP/2': () => streams(plain(), REPEATED_SHORT, 65_535),
   'unread replies over HTTP/2': () => streams(plain(), { ':path': '/replies?bytes=60000' }, 0),
   'unread short replies over TLS': () => streams(secure('h2'), { ':path': '/replies?bytes=6000' }, 0),
   'unread long replies': () =>

@@ -19,19 +19,24 @@ async function overHttp1(agent, port, path, signal) {
   return error ?? status;
 }
 
-/** Connects again after a GOAWAY, but does not repeat a call. */
-function overHttp2(port, path, signal) {
+function stream(port, path, signal) {
   if (!session || session.closed || session.destroyed)
     session = http2.connect(`http://127.0.0.1:${port}`).on('error', () => {});
+  const call = session.request({ ':path': path }, { signal });
   return new Promise((resolve) => {
-    let status = 'closed';
-    session
-      .request({ ':path': path }, { signal })
+    let status;
+    call
       .on('response', (headers) => (status = headers[':status']))
-      .on('error', ({ code }) => resolve(code))
-      .on('close', () => resolve(status))
+      .on('error', () => {})
+      .on('close', () => resolve(call.rstCode || !status ? `reset ${call.rstCode}` : status))
       .resume();
   });
+}
+
+/** A stream that crosses a GOAWAY has not run, so clients such as Go's, gRPC's and curl open it again. */
+async function overHttp2(...call) {
+  const outcome = await stream(...call);
+  return outcome === `reset ${http2.constants.NGHTTP2_REFUSED_STREAM}` ? stream(...call) : outcome;
 }
 
 const CALLS = {

@@ -80,7 +80,7 @@ export async function startNeighbourhood(t, limitMib, env = {}) {
   await Promise.all(['warm', ...MANY.slice(50)].map((name) => router.get(`/${name}?now`)));
   return Object.assign(router, {
     tlsPort,
-    headerKib: memoryBudget(limitMib * 0.75 * 2 ** 20).headers.kibibytes,
+    headerLimits: memoryBudget(limitMib * 0.75 * 2 ** 20).headers,
   });
 }
 
@@ -96,16 +96,17 @@ export function abuses(limitMib) {
     'held crowd': crowd,
     'running crowd': crowd,
     'crowd over many functions': crowd,
-    'many short headers over many functions': 4 * heavy,
+    'many short headers over many functions': crowd,
     'held crowd over HTTP/2': connections,
     'repeated headers over HTTP/2': connections,
+    'repeated short headers over HTTP/2': connections,
     'unread replies over HTTP/2': connections,
     'unread short replies over TLS': connections,
     'unread long replies': heapMib,
-    'unfinished headers': 4 * heavy,
+    'unfinished headers': crowd,
     'unfinished headers on open connections': crowd,
     'unfinished headers on silent connections': crowd,
-    'huge headers': 4 * heavy,
+    'huge headers': crowd,
     'late bodies': heavy,
     'uploads that the pod leaves unread': heavy,
     'stalled uploads': heavy,
@@ -131,12 +132,13 @@ export function abuses(limitMib) {
   };
 }
 
-export function startAbuse(t, { port, tlsPort, headerKib }, kind, callers) {
+export function startAbuse(t, { port, tlsPort, headerLimits }, kind, callers) {
   const abuser = new Program(process.execPath, [
     ABUSER,
     kind,
     callers,
-    headerKib,
+    headerLimits.kibibytes,
+    headerLimits.count,
     '127.0.0.1',
     port,
     tlsPort,
