@@ -1,3 +1,4 @@
+import type { HEADER_LIMITS } from '../contract/limits.js';
 import type { FissionFunction, Key, Trigger } from '../fission/objects.js';
 import type { Logger } from '../lib/logger.js';
 import type { Counters } from './metrics.js';
@@ -8,6 +9,8 @@ export interface AsyncSettings {
   store: StoreSettings;
   /** Where deliveries are sent: the internal listener of this replica, or of any other. */
   deliveryUrl: URL;
+  /** That listener's limits on a request's headers. */
+  headerLimits: typeof HEADER_LIMITS;
   secret?: string;
   /** The types of broker whose queues one of Fission's publishers drains. */
   egressTypes: string[];

@@ -8,6 +8,7 @@ import type { ProcessingResponse } from '../generated/envoy/service/ext_proc/v3/
 import { reply } from '../xds/processing.js';
 import type { Consumer } from './consumer.js';
 import type { Context } from './context.js';
+import { isDeliverable } from './delivery.js';
 import { base64, envelopeFor, parseJson, policyOf, type Envelope } from './envelope.js';
 import { firstHeader, jsonReply, type Handler, type RequestHead, type HandlerFactory } from './exchange.js';
 import { keyOfAddress, newAddress } from './results/address.js';
@@ -23,6 +24,10 @@ const TOO_LARGE = reply('PayloadTooLarge', 'request body exceeds the async invoc
 const HEADERS_TOO_LARGE = reply(
   'RequestHeaderFieldsTooLarge',
   `the path and headers of an async call may have ${MOST_HEADER_BYTES / 1024} KiB\n`,
+);
+const UNDELIVERABLE = reply(
+  'RequestHeaderFieldsTooLarge',
+  "the delivery of this async call would exceed the router's limits on headers, which grow with FISSION_ENVOY_HEAP_MIB\n",
 );
 const STORE_UNAVAILABLE = reply('ServiceUnavailable', 'async invocation store unavailable\n');
 const STORE_FULL = reply('ServiceUnavailable', 'the async invocation store is full\n');
@@ -101,6 +106,7 @@ export class Intake {
       { version },
       { method, path, query, headers, request, body: base64(body), depth: 0 },
     );
+    if (!isDeliverable(envelope, this.context.settings)) return UNDELIVERABLE;
     const policies = this.context.findTrigger(head.route)?.policies;
     const keepMs = policies?.keepResultMs;
     const dedupKey = dedupKeyOf(head, fn.key, policies);

@@ -1,18 +1,18 @@
 /** Sends a stored call to an internal listener, and works out whether the function got it. It follows no redirect. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Pool, type Dispatcher } from 'undici';
+import { Pool } from 'undici';
 import { ASYNC_HEADERS } from '../contract/async.js';
 import type { ErrorReason } from '../contract/errors.js';
 import { HEADERS } from '../contract/headers.js';
-import { deriveKey, signedHeaders } from '../fission/signing.js';
+import { deriveKey } from '../fission/signing.js';
 import { backOffMs, type BackOff } from '../lib/back-off.js';
 import { messageOf } from '../lib/errors.js';
 import type { Context } from './context.js';
+import { deliveryOf } from './delivery.js';
 import { MOST_PAYLOAD_BYTES } from './destinations.js';
 import { httpCall, TimedOut, type Response } from './http-call.js';
 import type { Answer, Job } from './job.js';
 import { MOST_RESULT_BYTES } from './results/records.js';
-import { ordinaryHeaders, restoringHeader } from './stored-request.js';
 
 /** How long a router may take to learn of a function that another replica knows, or to listen again. */
 const ROUTER_LAG_MS = 2000;
@@ -41,7 +41,6 @@ export type Outcome =
 /** `isTransient` is set if the router is not listening or does not know the function, which a short wait may cure. */
 type SendResult = Outcome & { isTransient?: boolean };
 
-const percentEncoded = (text: string): string => Buffer.from(text).toString('hex').replace(/../g, '%$&');
 const first = (value: string | string[] | undefined): string | undefined =>
   Array.isArray(value) ? value[0] : value;
 
@@ -110,41 +109,17 @@ export class Sender {
     }
   }
 
-  /** Leaves out the function's own path, since `/fission-function/a` and `/b` would name function b of namespace a. */
-  private targetOf({ envelope: { namespace, function: reference, query } }: Job, version?: string): string {
-    const segments = [
-      ...(namespace === 'default' ? [] : [namespace]),
-      version ? `${reference}:${version}` : reference,
-    ];
-    const path = segments.map((segment) => segment.replace(/[^\w.:-]+/g, percentEncoded)).join('/');
-    const base = this.context.settings.deliveryUrl.pathname.replace(/\/$/, '');
-    return `${base}/fission-function/${path}${query ? `?${query.replace(/[^!"$-~]+/g, percentEncoded)}` : ''}`;
-  }
-
-  private requestFor(job: Job, version: string | undefined): Dispatcher.DispatchOptions {
-    const { envelope, payload: body } = job;
-    const { key } = this;
-    const method = envelope.method || 'POST';
-    const path = this.targetOf(job, version);
-    const signed = key && signedHeaders(key, { method, target: path, body });
-    const signing = key && { key, signature: signed?.[HEADERS.signature] ?? '' };
-    const own = {
-      [ASYNC_HEADERS.id]: job.id,
-      [ASYNC_HEADERS.attempt]: String(job.attempts),
-      [ASYNC_HEADERS.depth]: String(envelope.depth ?? 0),
-      ...(envelope.request && { [ASYNC_HEADERS.request]: restoringHeader(envelope.request, signing) }),
-      ...signed,
-    };
-    return { method, path, body, headers: [...ordinaryHeaders(envelope), ...Object.entries(own).flat()] };
-  }
-
   /** Envoy enforces `functionTimeout`. The limit here only ends a delivery that would outlast its lease. */
   private async send(job: Job, version: string | undefined): Promise<SendResult> {
     const timeoutMs = job.leaseEnd - Date.now() - Math.min(SETTLING_MS, this.context.settings.leaseMs / 6);
     if (timeoutMs <= 0) return { kind: 'undelivered', cause: 'the lease was nearly over' };
     const mostBytes = job.envelope.keepResult ? MOST_RESULT_BYTES : MOST_PAYLOAD_BYTES;
     try {
-      const response = await httpCall(this.pool, this.requestFor(job, version), { timeoutMs, mostBytes });
+      const response = await httpCall(
+        this.pool,
+        deliveryOf(job, version, this.context.settings.deliveryUrl, this.key),
+        { timeoutMs, mostBytes },
+      );
       const answer = answerOf(response);
       const wasCutByShutdown = answer.incomplete === 'broken_off' && this.draining.aborted;
       const cause = wasCutByShutdown ? 'the router has shut down' : refusalIn(response);

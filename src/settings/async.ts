@@ -4,6 +4,7 @@ import type { StoreSettings } from '../async/store/store.js';
 import { UserError } from '../lib/errors.js';
 import { formatHostPort, type HostPort } from '../lib/host-port.js';
 import type { Environment } from './environment.js';
+import { readMemoryBudget } from './memory.js';
 
 const DRIVERS = ['client', 'postgres', 'memory'] as const;
 const LOOPBACK_OF: Record<string, string> = { '::': '::1', '0.0.0.0': '127.0.0.1' };
@@ -46,6 +47,7 @@ export function readAsyncSettings(env: Environment, own: HostPort): AsyncSetting
   return {
     store: readStore(env, secret),
     deliveryUrl: env.read('ROUTER_INTERNAL_URL', 'an http or https URL', httpUrl) ?? ownUrl,
+    headerLimits: readMemoryBudget(env).headers,
     secret,
     egressTypes: [
       ...new Set(
