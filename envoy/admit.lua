@@ -182,8 +182,9 @@ local function hold(handle, headers, pool, is_queued)
   return headroom.to_wait(pool.misses - 1, is_queued, count_held(handle)) and miss_for(headers)
 end
 
-local function run(pool, chosen)
-  if headroom.to_run(pool.running, math.max(pool.sent_before - pool.running, 0)) then
+local function run(headers, pool, chosen)
+  local running, ended = pool.running, math.max(pool.sent_before - pool.running, 0)
+  if headroom.to_run(running, ended) and (headroom.to_upload(running, ended) or not is_upload(headers)) then
     pool.sent = pool.sent + 1
     return chosen.attempts
   end
@@ -199,7 +200,7 @@ local function admit(handle, headers, pool)
   keep_time(pool, is_queued)
   local chosen = find_pod(handle, headers, pool, is_queued)
   if chosen then
-    return run(pool, chosen) or SHED
+    return run(headers, pool, chosen) or SHED
   end
   return hold(handle, headers, pool, is_queued) or SHED
 end
@@ -239,7 +240,7 @@ local function admit_socket(handle, headers, pool)
   -- Unless its function streams, only a WebSocket's handshake counts against the cap, and the activator sees to that.
   local chosen = headers:get(contract.headers.timers) and find_pod(handle, headers, pool, is_queued)
   if chosen then
-    return run(pool, chosen) or SHED
+    return run(headers, pool, chosen) or SHED
   end
   pool.misses = pool.misses + 1
   return headroom.to_wait(pool.misses - 1, is_queued, hook_streams) and HANDSHAKE or SHED

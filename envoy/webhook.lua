@@ -2,6 +2,7 @@
 local contract = require("contract")
 local headroom = require("lib.headroom")
 local settings = require("settings")
+local unverified = require("lib.unverified")
 
 local ASSUMED_CHUNKED_BYTES = 1024 * 1024
 
@@ -10,9 +11,7 @@ function envoy_on_request(handle)
   local is_chunked = headers:get(contract.headers.chunked)
   local bytes = is_chunked and ASSUMED_CHUNKED_BYTES or tonumber(headers:get("content-length") or 0)
   -- A body beyond the limit goes on to get 413, since it would fail however often it was sent again.
-  if bytes <= settings.most_bytes and not headroom.to_buffer(bytes) then
-    -- By this mark, src/envoy/features/shedding.ts gives the reply its text and headers.
-    handle:streamInfo():dynamicMetadata():set(contract.metadata.shed, "webhook", true)
-    handle:respond({ [":status"] = "503" })
+  if bytes <= settings.most_bytes and not (headroom.to_buffer(bytes) and unverified.may_begin(bytes)) then
+    unverified.shed(handle)
   end
 end

@@ -23,7 +23,7 @@ ffi.cdef("struct mallinfo { unsigned before[7], bytes_in_use, after[2]; } mallin
 -- Reading that figure is slow. While much memory is free, one reading stands for several requests.
 local BYTES_FREE_PER_SKIP = 2 * 1024 * 1024
 local MOST_SKIPS = 64
-local last_free, skips = 0, 0
+local last_free, skips = math.huge, 0
 
 local function free_bytes()
   if ffi.os ~= "Linux" then
@@ -52,6 +52,13 @@ function headroom.to_run(running, ended)
   end
   local free = free_bytes()
   return running < few(free, ended) + math.max(free, 0) / BYTES_FREE_TO_RUN
+end
+
+-- An upload must pass `to_run` first. Its body may come long after it has been admitted, and cannot be shed then. So
+-- uploads begin to be refused one reserve sooner.
+function headroom.to_upload(running, ended)
+  local free = last_free - settings.reserve_bytes
+  return free > 0 or running < few(free, ended)
 end
 
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its

@@ -9,7 +9,7 @@ import {
   verifySignature,
 } from '../fission/signing.js';
 import type { Logger } from '../lib/logger.js';
-import type { Processors } from '../xds/processing.js';
+import { reply, type Processors } from '../xds/processing.js';
 import { BodyCheck, REPLIES, type BodyRules } from './body-check.js';
 import { Budget } from './budget.js';
 
@@ -26,6 +26,8 @@ export interface UnverifiedLimits {
 export interface SignatureSettings extends UnverifiedLimits {
   /** The current secret, and during a rotation the old one. */
   secrets: string[];
+  /** The longest body. A small heap makes it shorter than Fission's. */
+  mostBytes: number;
 }
 
 export function signatureProcessors(settings: SignatureSettings, log: Logger): Processors {
@@ -41,7 +43,7 @@ export function signatureProcessors(settings: SignatureSettings, log: Logger): P
         return { cause: 'unsigned', reason: 'the timestamp is not fresh' };
       const hash = createHash('sha256');
       return {
-        mostBytes: MOST_SIGNED_BYTES,
+        mostBytes: settings.mostBytes,
         claim: (bytes, onReserved) => budget.claim(bytes, onReserved),
         update: (piece) => void hash.update(piece),
         isSigned: () =>
@@ -57,7 +59,9 @@ export function signatureProcessors(settings: SignatureSettings, log: Logger): P
     refuse({ cause, reason }, headers) {
       const [path] = (headers.get(':path') ?? '').split('?');
       log.debug({ method: headers.get(':method'), path, reason }, 'refused an internal call');
-      return REPLIES[cause];
+      return cause === 'too large' && settings.mostBytes < MOST_SIGNED_BYTES
+        ? reply('PayloadTooLarge', `${reason}, the most that fits FISSION_ENVOY_HEAP_MIB\n`)
+        : REPLIES[cause];
     },
   };
   return { 'signed-upload': (stream) => new BodyCheck(stream, rules).start() };

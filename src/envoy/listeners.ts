@@ -1,6 +1,6 @@
 /** The public and the internal listener. Nothing in them depends on triggers, since a change would drain them. */
 import { STEP_HEADERS } from '../contract/headers.js';
-import { LONGEST_BODY_SIGNED_IN_ENVOY, type ClientLimits } from '../contract/limits.js';
+import type { ClientLimits } from '../contract/limits.js';
 import type { HeaderMutation } from '../generated/envoy/config/common/mutation_rules/v3/HeaderMutation.js';
 import type { SocketOption } from '../generated/envoy/config/core/v3/SocketOption.js';
 import type { Listener } from '../generated/envoy/config/listener/v3/Listener.js';
@@ -93,9 +93,6 @@ export function listenerOf(
   const early = FEATURES.flatMap((feature) => feature.earlyMutations?.(context) ?? []);
   const isPublic = listener === 'public';
   const groups: PeerGroup[] = isPublic ? peerGroups(settings.proxies) : [{ mutations: [], manager: {} }];
-  // With signatures, the buffer must hold the longest body that the script checks. It also bounds what Envoy reads of a
-  // longer one.
-  const isSigned = listener === 'internal' && settings.signatures;
   return {
     name: listener,
     address: socketAddress(settings.addresses[listener]),
@@ -120,9 +117,7 @@ export function listenerOf(
         },
       ),
     })),
-    per_connection_buffer_limit_bytes: {
-      value: isSigned ? LONGEST_BODY_SIGNED_IN_ENVOY : clientBytes(settings.memory),
-    },
+    per_connection_buffer_limit_bytes: { value: clientBytes(settings.memory) },
   };
 }
 

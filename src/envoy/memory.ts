@@ -1,5 +1,6 @@
 /** How Envoy's memory is shared out. Every budget is a part of the heap, so one setting sizes them all. */
 import { HEADER_LIMITS } from '../contract/limits.js';
+import { MOST_SIGNED_BYTES } from '../contract/processors.js';
 
 const KIB = 1024;
 const MIB = KIB * KIB;
@@ -36,7 +37,7 @@ export const PIPE_BYTES = 16 * KIB;
 
 /** The bytes in use at which each step of shedding begins. docs/reference/resilience.md describes the steps. */
 export interface SheddingLevels {
-  /** The functions with the most requests are refused, timers begin to shrink, and the largest streams are reset. */
+  /** The functions with the most requests are refused, timers begin to shrink, the largest streams are reset, and keep-alive ends. */
   shedLargest: number;
   shortestTimers: number;
   /** A function may have only one request, unless its requests end quickly. */
@@ -70,6 +71,8 @@ export interface MemoryBudget {
   shedding: SheddingLevels;
   /** What bodies may take together while their signatures are being checked. */
   unverifiedBytes: number;
+  /** The longest body of a signed call. Envoy holds it whole, and may read as much ahead, and copy that for the control plane. */
+  signedBodyBytes: number;
   /** Requests that may wait for a pod. */
   heldRequests: number;
   connections: ConnectionLevels;
@@ -139,10 +142,12 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     retryBytes: requestBytes,
     sniffedBytes: Math.min(requestBytes - COMPRESSOR_BYTES, 256 * KIB),
     headers: {
-      kibibytes: Math.min(Math.floor(requestBytes / KIB), HEADER_LIMITS.kibibytes),
+      // Envoy doubles an HTTP/1 connection's buffer for headers as it fills, and keeps it. So the limit is a power of two.
+      kibibytes: Math.min(2 ** Math.floor(Math.log2(requestBytes / KIB)), HEADER_LIMITS.kibibytes),
       count: clamp(requestBytes / HEADER_LINE_BYTES, FEWEST_HEADER_LINES, HEADER_LIMITS.count),
     },
     unverifiedBytes: Math.floor(heapBytes / 8),
+    signedBodyBytes: clamp((shedding.oneEach - IDLE_BYTES) / 3 / MIB, 1, MOST_SIGNED_BYTES / MIB) * MIB,
     heldRequests: heldRequestsBelow(shedding.shedLargest),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),

@@ -18,7 +18,7 @@ export function malformedRequestLog(): AccessLog {
   return warning(
     { and_filter: { filters } },
     '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS% sent a request that is not valid HTTP (%RESPONSE_CODE_DETAILS%). ' +
-      'Look for bytes outside ASCII in its URL, or a header name with a space.',
+      'Look for headers beyond the limits, a header name with a space, or bytes outside ASCII in its URL.',
   );
 }
 

@@ -93,7 +93,7 @@ export function filterByHeader(name: string, header: string, filter: TypedExtens
 }
 
 /** This timeout is for a control plane that hangs. One that works has deadlines of its own. */
-const VERDICT_TIMEOUT_MS = 150_000;
+export const VERDICT_TIMEOUT_MS = 150_000;
 
 /**
  * The filters by which the control plane checks the body of a request that has the header. The buffer holds the request

@@ -32,7 +32,9 @@ export function readSignatureSettings(env: Environment): SignatureSettings | und
         'port can call any function without a signature. Give it a value, or unset it if that is intended.',
     );
   }
-  return secret ? { secrets: old ? [secret, old] : [secret], ...readUnverifiedLimits(env) } : undefined;
+  if (!secret) return undefined;
+  const mostBytes = readMemoryBudget(env).signedBodyBytes;
+  return { secrets: old ? [secret, old] : [secret], mostBytes, ...readUnverifiedLimits(env) };
 }
 
 export function readUnverifiedLimits(env: Environment): UnverifiedLimits {

@@ -252,10 +252,10 @@ test('the internal listener allows no cross-origin use', async () => {
   assert.deepEqual([refusal.status, refusal.headers['x-fission-request-id']], [403, undefined]);
 });
 
-test('the internal listener sniffs only what fits its smaller buffer', async () => {
+test('the internal listener sniffs a reply of up to 256 KiB, though its signed bodies have a smaller buffer', async () => {
   for (const [length, type] of [
-    [65_536, 'text/plain; charset=utf-8'],
-    [200_000, undefined],
+    [256 * 1024, 'text/plain; charset=utf-8'],
+    [256 * 1024 + 1, undefined],
   ]) {
     answerWith(router, 'typeless', (_, response) => response.end('a'.repeat(length)));
     const { status, headers, bytes } = await callInternally('typeless');

@@ -16,9 +16,9 @@ import { podsOf, restart, restartsOf, settle, urlOf } from './support/workloads.
 const ROUTER = 'deployment/router';
 const [GRACE_S, ABUSE_S] = [5, shortOrLong(12, 60)];
 const ALONE = ['held crowd', 'unfinished headers', 'stalled uploads', 'WebSockets'];
-/** The router here has no TLS port, no policies and few functions. */
+/** The router here has no TLS port, no policies and few functions, and only its public port is called. */
 const KINDS = Object.keys(abuses(256)).filter(
-  (kind) => !/TLS|max-body|keys|webhooks|policies|many|unread WebSockets/.test(kind),
+  (kind) => !/TLS|internal|max-body|keys|webhooks|policies|many|unread WebSockets/.test(kind),
 );
 const MIXES = fc.sample(fc.subarray(KINDS, { minLength: 3, maxLength: 4 }), {
   seed: SEED,

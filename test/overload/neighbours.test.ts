@@ -26,7 +26,12 @@ const MAIN_KINDS = [
   'WebSockets',
   'crowd over many functions',
 ];
-const BURSTS = ['unfinished headers on open connections', 'repeated headers over HTTP/2'];
+const BURSTS = [
+  'unfinished headers on open connections',
+  'repeated headers over HTTP/2',
+  'stalled webhooks on open connections',
+  'stalled internal calls on open connections',
+];
 
 const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);

@@ -133,6 +133,6 @@ test('a small heap lowers the limits on headers, and the refusal names them', as
   const router = await start(t, { FISSION_ENVOY_HEAP_MIB: 192 });
   const lines = (count) => Object.fromEntries(times(count, (index) => [`h${index}`, '1']));
   assert.equal((await router.get('/warm', { headers: lines(96) })).status, 200);
-  for (const headers of [lines(101), { big: 'a'.repeat(35_000) }])
-    assert.match((await router.get('/warm', { headers })).text, /^431 .* 34 KiB and 100 headers/);
+  for (const headers of [lines(101), { big: 'a'.repeat(33_000) }])
+    assert.match((await router.get('/warm', { headers })).text, /^431 .* 32 KiB and 100 headers/);
 });

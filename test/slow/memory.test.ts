@@ -75,6 +75,23 @@ describe('with the heap of a 256Mi container', () => {
     }
   });
 
+  test('a signed body that could never fit gets 413, which names the limit', async (t) => {
+    const router = await start(t, HEAP_MIB);
+    const [target, method] = ['/fission-function/uploads', 'POST'];
+    const call = (body, framing) =>
+      send(router.internalPort, target, {
+        method,
+        body,
+        headers: { ...signed(target, { method, body }), ...framing },
+      });
+    for (const framing of [{}, { 'transfer-encoding': 'chunked' }]) {
+      assert.equal((await call(Buffer.alloc(40 * MIB), framing)).json?.bodyLength, 40 * MIB);
+      const { status, text } = await call(Buffer.alloc(40 * MIB + 1), framing);
+      assert.equal(status, 413);
+      assert.match(text, /longer than 41943040 bytes.*FISSION_ENVOY_HEAP_MIB/);
+    }
+  });
+
   test('uploads that outgrow the memory are refused, others are served, and all is well once they leave', async (t) => {
     const router = await start(t, HEAP_MIB);
     const resume = router.executor.pause('uploads');

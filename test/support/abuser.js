@@ -1,7 +1,7 @@
 /**
  * Callers who do one kind of harm until they are stopped, and come back whenever they are turned away.
- * Usage: node abuser.js KIND CALLERS HEADER_KIB HEADER_COUNT HOST PORT TLS_PORT. Each second it prints how its requests
- * have ended so far. It has a process of its own so that it does not slow the bystander, and needs nothing but Node.
+ * Usage: node abuser.js KIND CALLERS HEADER_KIB HEADER_COUNT HOST PORT TLS_PORT INTERNAL_PORT. Each second it prints how
+ * its requests have ended so far. It has a process of its own so that it does not slow the bystander, and needs nothing but Node.
  */
 import { once } from 'node:events';
 import http2 from 'node:http2';
@@ -9,7 +9,7 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 
-const [kind, callers, headerKib, headerCount, host, port, tlsPort] = process.argv.slice(2);
+const [kind, callers, headerKib, headerCount, host, port, tlsPort, internalPort] = process.argv.slice(2);
 const PAUSE_MS = 1000;
 const outcomes = {};
 const note = (outcome) => (outcomes[outcome] = (outcomes[outcome] ?? 0) + 1);
@@ -17,6 +17,7 @@ const ignore = () => {};
 const closed = (socket) => new Promise((resolve) => socket.on('close', resolve));
 
 const plain = () => net.connect(Number(port), host);
+const internal = () => net.connect(Number(internalPort), host);
 const secure = (protocol = 'http/1.1') =>
   tls.connect({ host, port: Number(tlsPort), rejectUnauthorized: false, ALPNProtocols: [protocol] });
 
@@ -93,6 +94,14 @@ const forged = (length) =>
     `X-Hub-Signature-256: sha256=${'0'.repeat(64)}`,
     `Content-Length: ${length}`,
   );
+const wronglySigned = (framing) =>
+  head(
+    'POST /fission-function/wide',
+    `X-Fission-Auth-Timestamp: ${Math.floor(Date.now() / 1000)}`,
+    `X-Fission-Auth-Signature: ${'0'.repeat(64)}`,
+    framing,
+  );
+const stalledInternalCall = () => [wronglySigned('Content-Length: 65536'), BALLAST.subarray(0, 65_000)];
 /** Resolves for all callers at once, every third second. */
 const together = () => sleep(3000 - (Date.now() % 3000));
 
@@ -120,6 +129,11 @@ const KINDS = {
     ),
   'huge headers': () =>
     http1(plain(), ['GET /wide HTTP/1.1\r\nHost: router\r\nBallast: ', LONGEST_HEADER, '\r\n\r\n']),
+  'huge headers on kept connections': () => repeating(head('GET /nothing', `Ballast: ${LONGEST_HEADER}`)),
+  'late bodies over many functions': () =>
+    http1(plain(), [head(`POST ${pathOfMany()}`, 'Content-Length: 30000')], (socket) =>
+      together().then(() => socket.write(BALLAST.subarray(0, 30_000))),
+    ),
   'late bodies': () =>
     http1(plain(), [head('POST /narrow', 'Content-Length: 1000000')], (socket) =>
       sleep(PAUSE_MS).then(() => socket.write(BALLAST)),
@@ -182,6 +196,27 @@ const KINDS = {
   },
   'long forged webhooks': () => http1(plain(), [forged(25 * BALLAST.length), ...Array(25).fill(BALLAST)]),
   'stalled webhooks': () => http1(plain(), [forged(60_000), BALLAST.subarray(0, 59_000)]),
+  'stalled webhooks on open connections': () =>
+    http1(plain(), [head('GET /readyz')], (socket) =>
+      together().then(() => socket.write(forged(60_000) + BALLAST.subarray(0, 59_000))),
+    ),
+  'stalled internal calls': () => http1(internal(), stalledInternalCall()),
+  'stalled internal calls on open connections': () =>
+    http1(internal(), [head('GET /unsigned')], (socket) =>
+      together().then(() => stalledInternalCall().forEach((piece) => socket.write(piece))),
+    ),
+  'internal uploads that wait': () =>
+    http1(internal(), [
+      wronglySigned('Transfer-Encoding: chunked'),
+      'fffff\r\n',
+      BALLAST.subarray(0, 60_000),
+    ]),
+  'endless internal uploads': () =>
+    http1(internal(), [
+      wronglySigned('Transfer-Encoding: chunked'),
+      'fffffff\r\n',
+      ...Array(80).fill(BALLAST),
+    ]),
   'rate limit keys'() {
     const request = () => head(`GET /keyed-${keys % 150}`, `X-Key: ${String(keys++).padStart(192, 'k')}`);
     return http1(plain(), [request()], (socket) => socket.on('reply', () => socket.write(request())));

@@ -107,6 +107,8 @@ export function abuses(limitMib) {
     'unfinished headers on open connections': crowd,
     'unfinished headers on silent connections': crowd,
     'huge headers': crowd,
+    'huge headers on kept connections': crowd,
+    'late bodies over many functions': crowd,
     'late bodies': heavy,
     'uploads that the pod leaves unread': heavy,
     'stalled uploads': heavy,
@@ -128,11 +130,16 @@ export function abuses(limitMib) {
     'forged webhooks': 64,
     'long forged webhooks': 32,
     'stalled webhooks': 4 * heavy,
+    'stalled webhooks on open connections': crowd,
+    'stalled internal calls': crowd,
+    'stalled internal calls on open connections': crowd,
+    'internal uploads that wait': crowd,
+    'endless internal uploads': 8,
     'rate limit keys': 16,
   };
 }
 
-export function startAbuse(t, { port, tlsPort, headerLimits }, kind, callers) {
+export function startAbuse(t, { port, tlsPort, internalPort, headerLimits }, kind, callers) {
   const abuser = new Program(process.execPath, [
     ABUSER,
     kind,
@@ -142,6 +149,7 @@ export function startAbuse(t, { port, tlsPort, headerLimits }, kind, callers) {
     '127.0.0.1',
     port,
     tlsPort,
+    internalPort,
   ]);
   t.after(() => abuser.stop('SIGKILL'));
   return Object.assign(abuser, { outcomes: () => JSON.parse(abuser.stdout.split('\n').at(-2) ?? '{}') });

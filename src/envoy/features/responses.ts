@@ -1,7 +1,6 @@
 /** The response headers of Fission's router. The routes add them, and a script sees only the unusual responses. */
 import { FILTERS } from '../../contract/filters.js';
 import { HEADERS, SINGLE_VALUED } from '../../contract/headers.js';
-import { LONGEST_BODY_SIGNED_IN_ENVOY } from '../../contract/limits.js';
 import type { RouteConfiguration } from '../../generated/envoy/config/route/v3/RouteConfiguration.js';
 import type { ResponseMapper } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import type { _xds_type_matcher_v3_Matcher_MatcherList_Predicate as Predicate } from '../../generated/xds/type/matcher/v3/Matcher.js';
@@ -62,13 +61,8 @@ function needsScript(): Predicate[] {
 }
 
 export const responses: Feature = {
-  filters({ listener, settings: { memory } }) {
-    const script = luaScript('respond', {
-      longest_sniffed_body: Math.min(
-        memory.sniffedBytes,
-        listener === 'internal' ? LONGEST_BODY_SIGNED_IN_ENVOY : Infinity,
-      ),
-    });
+  filters({ settings: { memory } }) {
+    const script = luaScript('respond', { longest_sniffed_body: memory.sniffedBytes });
     const predicate = { not_matcher: { or_matcher: { predicate: needsScript() } } };
     const skip = extension('skip', 'envoy.extensions.filters.common.matcher.action.v3.SkipFilter', {});
     return [

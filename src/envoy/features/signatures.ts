@@ -2,20 +2,22 @@
 import { FILTERS } from '../../contract/filters.js';
 import { HEADERS, STEP_HEADERS } from '../../contract/headers.js';
 import { LONGEST_BODY_SIGNED_IN_ENVOY } from '../../contract/limits.js';
-import { MOST_SIGNED_BYTES, VERIFIED } from '../../contract/processors.js';
+import { VERIFIED } from '../../contract/processors.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
+import { headroomSettings } from '../admission.js';
 import { plainReply } from '../local-replies.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
+import type { MemoryBudget } from '../memory.js';
 import { verifyingFilters } from '../processors.js';
 import { hasHeader, lengthFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { gate } from './unusual-requests.js';
 
 /** The filters for a call that the script has left marked as refused. */
-function uploadFilters(): HttpFilter[] {
+function uploadFilters({ signedBodyBytes }: MemoryBudget): HttpFilter[] {
   const shown = [':method', ':path', 'content-length', HEADERS.timestamp, HEADERS.signature];
-  const terms = { namespace: VERIFIED.namespace, mostBytes: MOST_SIGNED_BYTES };
+  const terms = { namespace: VERIFIED.namespace, mostBytes: signedBodyBytes };
   return verifyingFilters('signed-upload', STEP_HEADERS.refusal, shown, terms);
 }
 
@@ -28,10 +30,10 @@ export const signatures: Feature = {
         ]
       : [],
 
-  filters({ listener, settings: { signatures } }) {
+  filters({ listener, settings: { signatures, memory } }) {
     if (listener !== 'internal' || !signatures) return [];
-    const script = luaScript('signature', { keys: signatures.derivedKeys });
-    return [luaFilter(FILTERS.signature, { default_source_code: script }), ...uploadFilters()];
+    const script = luaScript('signature', { keys: signatures.derivedKeys, ...headroomSettings(memory) });
+    return [luaFilter(FILTERS.signature, { default_source_code: script }), ...uploadFilters(memory)];
   },
 
   /** The reply for a short body that is too slow. The root table's routes time it while the script waits for it. */

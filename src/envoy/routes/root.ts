@@ -4,6 +4,7 @@
  */
 import { NO_CLUSTER } from '../../contract/clusters.js';
 import { STEP_HEADERS } from '../../contract/headers.js';
+import { LONGEST_BODY_SIGNED_IN_ENVOY } from '../../contract/limits.js';
 import { DIRECTORY_ROUTE } from '../../contract/scopes.js';
 import type { Route } from '../../generated/envoy/config/route/v3/Route.js';
 import type { RouteAction } from '../../generated/envoy/config/route/v3/RouteAction.js';
@@ -19,6 +20,7 @@ import { FEATURES } from '../features/index.js';
 import { ECHO_REQUEST_ID, responseHeaders } from '../features/responses.js';
 import { intoShard } from '../features/shard-entry.js';
 import { matchForm } from '../match-form.js';
+import { VERDICT_TIMEOUT_MS } from '../processors.js';
 import { countedAs, NOT_FOUND } from '../series.js';
 import { duration, hasHeader } from '../values.js';
 import { routerDrafts } from './router-routes.js';
@@ -44,14 +46,14 @@ const turnOn = (names: string[]): Record<string, Packed> =>
 
 /**
  * The action of a gate or a directory route, which a request only passes through. On the internal listener it times the
- * wait for a short signed body.
+ * wait for a short signed body. The control plane times a long one while it checks the signature.
  */
 function passing({ listener, settings: { signatures } }: ListenerContext, isTimed = true): RouteAction {
   if (listener === 'public' || !signatures) return { cluster: NO_CLUSTER };
   return {
     cluster: NO_CLUSTER,
-    // The control plane times a long body while it checks the signature.
-    idle_timeout: duration(0),
+    // This timer outlasts the others. It shrinks when memory is short, and then ends the bodies that stall or wait.
+    idle_timeout: duration(2 * VERDICT_TIMEOUT_MS),
     ...(isTimed && { max_stream_duration: { max_stream_duration: duration(signatures.bodyTimeoutMs) } }),
   };
 }
@@ -106,10 +108,14 @@ function rootResource(context: RootContext, rest: Route[]): Resource {
   const others = [...leadingDrafts(context).map(routeOf), ...rest];
   const routes = [...(name === 'internal' ? [PREFLIGHT] : []), ...gateRoutes(context, others), ...others];
   const host = { name: 'root', domains: ['*'], routes };
+  // A stream's buffer must hold the longest body that envoy/signature.lua checks.
+  const signedBodies = settings.signatures && {
+    request_body_buffer_limit: { value: LONGEST_BODY_SIGNED_IN_ENVOY },
+  };
   const table =
     name === 'public'
       ? functionTable(name, host, settings)
-      : { virtual_hosts: [host], ...responseHeaders(name, false) };
+      : { virtual_hosts: [{ ...host, ...signedBodies }], ...responseHeaders(name, false) };
   return createResource('routes', name, { name, ...table });
 }
 

@@ -1901,7 +1901,7 @@
                       "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                       source_codes: {}
                       default_source_code:
-                        inline_string: Lua with { longest_sniffed_body = 65536 }
+                        inline_string: Lua with { longest_sniffed_body = 262144 }
                       clear_route_cache: false
                       shared_vm_id: fission
                   xds_matcher:
@@ -2603,7 +2603,7 @@
                   log_format:
                     text_format_source:
                       inline_string: |
-                        [warning] %DOWNSTREAM_DIRECT_REMOTE_ADDRESS% sent a request that is not valid HTTP (%RESPONSE_CODE_DETAILS%). Look for bytes outside ASCII in its URL, or a header name with a space.
+                        [warning] %DOWNSTREAM_DIRECT_REMOTE_ADDRESS% sent a request that is not valid HTTP (%RESPONSE_CODE_DETAILS%). Look for headers beyond the limits, a header name with a space, or bytes outside ASCII in its URL.
             early_header_mutation_extensions:
               - name: envoy.http.early_header_mutation.header_mutation
                 typed_config:
@@ -3028,19 +3028,7 @@
                         runtime_key: fission.gzip
                     weaken_etag_on_compress: true
                 disabled: true
-              - name: fission.respond
-                typed_config:
-                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
-                  extension_config:
-                    name: fission.respond
-                    typed_config:
-                      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-                      source_codes: {}
-                      default_source_code:
-                        inline_string: Lua with { longest_sniffed_body = 262144 }
-                      clear_route_cache: false
-                      shared_vm_id: fission
-                  xds_matcher: all as before
+              - fission.respond as before
               - envoy.filters.http.router as before
             access_log:
               - name: envoy.access_loggers.stats

@@ -12,7 +12,7 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                   source_codes: {}
                   default_source_code:
-                    inline_string: Lua with { keys = { "[redacted]" } }
+                    inline_string: Lua with { keys = { "[redacted]" }, shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258 }
                   clear_route_cache: false
                   shared_vm_id: fission
               - name: fission.signed-upload
@@ -272,7 +272,7 @@
     socket_address:
       address: 0.0.0.0
       port_value: 8889
-  per_connection_buffer_limit_bytes: 65536
+  per_connection_buffer_limit_bytes: 16384
   listener_filters_timeout: 2s
   traffic_direction: INBOUND
   connection_balance_config:
@@ -397,7 +397,7 @@
             prefix: ""
           route:
             cluster: none
-            idle_timeout: 0s
+            idle_timeout: 300s
         - name: "gate: long body"
           typed_per_filter_config: all as before
           match:
@@ -411,13 +411,13 @@
             prefix: ""
           route:
             cluster: none
-            idle_timeout: 0s
+            idle_timeout: 300s
         - name: "gate: not plain"
           typed_per_filter_config: all as before
           match: all as before
           route:
             cluster: none
-            idle_timeout: 0s
+            idle_timeout: 300s
             max_stream_duration:
               max_stream_duration: 30s
         - name: "gate: no host"
@@ -432,7 +432,7 @@
             prefix: ""
           route:
             cluster: none
-            idle_timeout: 0s
+            idle_timeout: 300s
             max_stream_duration:
               max_stream_duration: 30s
         - name: "gate: admin API"
@@ -447,7 +447,7 @@
             prefix: ""
           route:
             cluster: none
-            idle_timeout: 0s
+            idle_timeout: 300s
             max_stream_duration:
               max_stream_duration: 30s
         - malformed as before
@@ -457,9 +457,10 @@
             prefix: ""
           route:
             cluster: none
-            idle_timeout: 0s
+            idle_timeout: 300s
             max_stream_duration:
               max_stream_duration: 30s
+      request_body_buffer_limit: "65536"
   response_headers_to_add: all as before
   response_headers_to_remove:
     - proxy-authenticate
