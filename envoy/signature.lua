@@ -23,13 +23,15 @@ function envoy_on_request(handle)
   if headers:get("upgrade") then
     -- Envoy never tells a filter that the body of an upgrade request has ended, so such a body cannot be hashed.
     digest = length == 0 and (method == "GET" or not is_chunked) and digest
-  elseif not unverified.may_begin(is_chunked and math.huge or length) then
-    return unverified.shed(handle)
   elseif is_chunked or length > contract.limits.longestBodySignedInEnvoy then
     return
   elseif length > 0 then
-    digest = sha256.digest(handle:body():getBytes(0, length))
-    unverified.has_arrived(length)
+    local body = unverified.begin(length) and handle:body()
+    unverified.finish()
+    if not body then
+      return unverified.shed(handle)
+    end
+    digest = sha256.digest(body:getBytes(0, length))
     -- The route table may have changed while the script waited for the body.
     handle:clearRouteCache()
   end

@@ -10,8 +10,13 @@ function envoy_on_request(handle)
   local headers = handle:headers()
   local is_chunked = headers:get(contract.headers.chunked)
   local bytes = is_chunked and ASSUMED_CHUNKED_BYTES or tonumber(headers:get("content-length") or 0)
+  local has_room = unverified.begin(bytes) and headroom.to_buffer(bytes)
   -- A body beyond the limit goes on to get 413, since it would fail however often it was sent again.
-  if bytes <= settings.most_bytes and not (headroom.to_buffer(bytes) and unverified.may_begin(bytes)) then
+  if bytes <= settings.most_bytes and not has_room then
     unverified.shed(handle)
   end
+end
+
+function envoy_on_response()
+  unverified.finish()
 end

@@ -1,35 +1,24 @@
 -- Admits the bodies that must be read whole before their signature is known to be right. A burst of them is admitted
--- before it has taken its memory. So the uploads among them count as the running calls of one function do.
+-- before it has taken its memory. So they count as the running calls of one function do.
 local contract = require("contract")
 local headroom = require("lib.headroom")
 
--- A script is not told when a caller leaves, so this counts only the uploads that have begun in this second.
-local second, uploads = 0, 0
-
-local function is_upload(bytes)
-  return bytes >= contract.limits.shortestUpload
-end
+-- A script is not told when a caller leaves, so the count starts anew each second.
+local second, unfinished = 0, 0
 
 local unverified = {}
 
-function unverified.may_begin(bytes)
-  if not is_upload(bytes) then
-    return true
-  end
+-- Counts the request until `finish`, and says whether it may go on. Only an upload is ever refused.
+function unverified.begin(bytes)
   if os.time() ~= second then
-    second, uploads = os.time(), 0
+    second, unfinished = os.time(), 0
   end
-  if not headroom.to_run(uploads, 0) then
-    return false
-  end
-  uploads = uploads + 1
-  return true
+  unfinished = unfinished + 1
+  return bytes < contract.limits.shortestUpload or headroom.to_run(unfinished - 1, 0)
 end
 
-function unverified.has_arrived(bytes)
-  if is_upload(bytes) then
-    uploads = math.max(uploads - 1, 0)
-  end
+function unverified.finish()
+  unfinished = math.max(unfinished - 1, 0)
 end
 
 -- By this mark, src/envoy/features/shedding.ts gives the reply its text and headers.

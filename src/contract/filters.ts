@@ -4,6 +4,7 @@ export const FILTERS = {
   pause: 'fission.pause',
   prepare: 'fission.prepare',
   signature: 'fission.signature',
+  signedUploadRoom: 'fission.signed-upload-room',
   shard: 'fission.shard',
   enterShard: 'fission.enter-shard',
   token: 'fission.token',

@@ -6,22 +6,14 @@ import { startH2cPod } from '../support/h2c-pod.js';
 import { annotated, served } from '../support/manifests.js';
 import { startRouter } from '../support/router.js';
 
-const RESERVED = [
-  'x-envoy-a',
-  'x-fission-envoy-a',
-  'x-fission-params-id',
-  'x_fission_caller',
-  'x-forwarded-for',
-];
-
-test("HTTP/2 trailers pass both ways, but not those with the router's names", async (t) => {
+test("over HTTP/2 a reply's trailers pass unless they are the router's own, and a request's are dropped", async (t) => {
   const router = await startRouter({
     objects: served('echo', { requestsPerPod: 10 }, annotated({ protocol: 'h2c' })),
   });
   t.after(() => router.stop());
   const pod = await startH2cPod(t, (request, response) => {
     request.resume().on('end', () => {
-      response.addTrailers({ 'x-fission-envoy-a': '1', seen: Object.keys(request.trailers).join() });
+      response.addTrailers({ 'x-fission-envoy-a': '1', seen: JSON.stringify(request.trailers) });
       response.end('done');
     });
   });
@@ -31,12 +23,12 @@ test("HTTP/2 trailers pass both ways, but not those with the router's names", as
 
   for (const state of ['cold', 'warm']) {
     const stream = session.request({ ':method': 'POST', ':path': '/echo' }, { waitForTrailers: true });
-    const sent = Object.fromEntries([...RESERVED, 'checksum'].map((name) => [name, '1']));
+    const sent = { 'x-fission-caller': 'admin', checksum: '1' };
     stream
       .on('wantTrailers', () => stream.sendTrailers(sent))
       .resume()
       .end('body');
     const [trailers] = await once(stream, 'trailers');
-    assert.deepEqual(Object.entries(trailers), [['seen', 'checksum']], state);
+    assert.deepEqual(Object.entries(trailers), [['seen', '{}']], state);
   }
 });

@@ -4,7 +4,7 @@ import { once, setMaxListeners } from 'node:events';
 import http2 from 'node:http2';
 import { describe, test } from 'node:test';
 import { startBystander } from '../support/bystander.js';
-import { send, tally, times } from '../support/client.js';
+import { send, steadyLoad, tally, times } from '../support/client.js';
 import { signed } from '../support/credentials.js';
 import { served } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
@@ -121,6 +121,17 @@ describe('with the heap of a 256Mi container', () => {
     await router.serves('/uploads', 200, { method: 'POST', body: upload.body });
     if (process.platform === 'linux') assert.ok(peakMib(router) < 256, `Envoy took ${peakMib(router)} MiB`);
   });
+});
+
+test('with the smallest heap, signed uploads that follow one another quickly are not taken for a burst', async (t) => {
+  const router = await start(t, 96);
+  const target = '/fission-function/uploads';
+  const call = { method: 'POST', body: 'event' };
+  const headers = { ...signed(target, call), 'transfer-encoding': 'chunked' };
+  const load = steadyLoad(router.internalPort, target, 4, { ...call, headers });
+  t.after(() => load.stop());
+  await until(() => load.count() > 2000, { timeoutMs: 50_000 });
+  assert.deepEqual(Object.keys(await load.stop()), ['200']);
 });
 
 test('near the end of its heap Envoy refuses calls, answers probes, and recovers when the load has gone', async (t) => {

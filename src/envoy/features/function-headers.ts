@@ -9,8 +9,11 @@ import { amend } from '../draft.js';
 import { extension, verbatim } from '../values.js';
 import type { Feature } from './feature.js';
 
-/** A function could take such a trailer for a header that the router has set. */
-const ROUTERS_NAMES = { key_matcher: { safe_regex: { regex: 'x.(?:envoy|fission|forwarded)[^a-z0-9].*' } } };
+/**
+ * A function could take a request's trailer for a header that the router has set. Trailers may also come long after a call
+ * has been admitted, and Envoy would keep them until the call ends.
+ */
+const ANY_NAME = { key_matcher: { safe_regex: { regex: '.*' } } };
 
 export const functionHeaders: Feature = {
   filters({ listener }) {
@@ -22,7 +25,7 @@ export const functionHeaders: Feature = {
         mutations: {
           request_mutations: [{ remove: STEP_HEADERS.summary }],
           response_mutations,
-          request_trailers_mutations: [{ remove_on_match: ROUTERS_NAMES }],
+          request_trailers_mutations: [{ remove_on_match: ANY_NAME }],
           response_trailers_mutations: response_mutations,
         },
       }),

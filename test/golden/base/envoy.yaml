@@ -1715,7 +1715,7 @@
                       - remove_on_match:
                           key_matcher:
                             safe_regex:
-                              regex: x.(?:envoy|fission|forwarded)[^a-z0-9].*
+                              regex: .*
               - name: fission.function-list
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -2926,7 +2926,7 @@
                       - remove_on_match:
                           key_matcher:
                             safe_regex:
-                              regex: x.(?:envoy|fission|forwarded)[^a-z0-9].*
+                              regex: .*
               - name: fission.sticky
                 typed_config: all as before
                 disabled: true

@@ -15,11 +15,11 @@
                     inline_string: Lua with { keys = { "[redacted]" }, shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258 }
                   clear_route_cache: false
                   shared_vm_id: fission
-              - name: fission.signed-upload
+              - name: fission.signed-upload-room
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
                   extension_config:
-                    name: fission.signed-upload
+                    name: fission.signed-upload-room
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
                   xds_matcher:
@@ -36,6 +36,32 @@
                                 safe_regex:
                                   google_re2: {}
                                   regex: .*
+                          on_match:
+                            action:
+                              name: run
+                              typed_config:
+                                "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                                typed_config:
+                                  name: fission.signed-upload-room
+                                  typed_config:
+                                    "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                                    source_codes: {}
+                                    default_source_code:
+                                      inline_string: Lua with { shedding_bytes = 1901278003, most_held = 13647, reserve_bytes = 98482258 }
+                                    clear_route_cache: false
+                                    shared_vm_id: fission
+                disabled: true
+              - name: fission.signed-upload
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                  extension_config:
+                    name: fission.signed-upload
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.composite.v3.Composite
+                  xds_matcher:
+                    matcher_list:
+                      matchers:
+                        - predicate: all as before
                           on_match:
                             action:
                               name: run
@@ -345,6 +371,10 @@
         - name: "gate: chunked body"
           typed_per_filter_config:
             fission.linger:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.signed-upload-room:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
