@@ -103,10 +103,14 @@ test('a reply that breaks off after a 200 is a failure', async (t) => {
       router.get('/torn'),
     ]))
       assert.deepEqual([code, error], [200, 'ECONNRESET']);
-  await until(() => linesOf(tail).length === 4);
-  assert.deepEqual(
+  // Envoy reports in batches, so the last of an earlier test's flood may come after `tail` has begun.
+  const shown = () =>
     linesOf(tail)
       .map((line) => JSON.parse(line))
+      .filter((one) => one.function !== 'default/noisy');
+  await until(() => shown().length >= 4);
+  assert.deepEqual(
+    shown()
       .map((one) => `${one.function} ${one.status} ${one.reason}`)
       .sort(),
     [
