@@ -37,7 +37,7 @@ export const PIPE_BYTES = 16 * KIB;
 
 /** The bytes in use at which each step of shedding begins. docs/reference/resilience.md describes the steps. */
 export interface SheddingLevels {
-  /** The functions with the most requests are refused, timers begin to shrink, the largest streams are reset, and keep-alive ends. */
+  /** The functions with the most requests are refused, timers begin to shrink, and the largest streams are reset. */
   shedLargest: number;
   shortestTimers: number;
   /** A function may have only one request, unless its requests end quickly. */

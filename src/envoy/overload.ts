@@ -1,8 +1,8 @@
 /**
- * What Envoy does as its heap fills. From the level `shedLargest`, timers shrink, the streams that buffer most are reset,
- * and a connection is closed after its next reply. From `goAway`, HTTP/2 takes no new stream. From `refuseAll`, no request
- * goes to a function. From `acceptPaused`, new connections wait. From `lastResort`, connections are closed. Before all
- * these, envoy/lib/headroom.lua refuses the functions that have the most requests.
+ * What Envoy does as its heap fills. From the level `shedLargest`, timers shrink and the streams that buffer most are
+ * reset. From `goAway`, HTTP/2 takes no new stream. From `refuseAll`, no request goes to a function. From `acceptPaused`,
+ * new connections wait. From `lastResort`, connections are closed. Before all these, envoy/lib/headroom.lua refuses the
+ * functions that have the most requests.
  *
  * Open connections can fill the heap within one turn of Envoy's loop, so their number has steps of its own.
  */
@@ -74,11 +74,9 @@ export function overloadManager(heapBytes: number): OverloadManager {
         name: 'envoy.overload_actions.stop_accepting_connections',
         triggers: [...from(acceptPaused), ...whenOpen(connections.acceptPaused)],
       },
-      // An HTTP/1 connection keeps the memory of its last request's headers until it closes, or has another request.
-      {
-        name: 'envoy.overload_actions.disable_http_keepalive',
-        triggers: [...from(shedLargest), ...whenOpen(connections.noKeepAlive)],
-      },
+      // This action keeps a connection open until `drain_timeout`, even one that envoy/respond.lua would close at once. So
+      // it must not begin when memory is short.
+      { name: 'envoy.overload_actions.disable_http_keepalive', triggers: whenOpen(connections.noKeepAlive) },
     ],
     loadshed_points: [
       // This point is on the way to a cluster, so the router's own replies, and thus the probes, are spared.

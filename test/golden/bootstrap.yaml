@@ -166,9 +166,6 @@ overload_manager:
             value: 0.5
       name: envoy.overload_actions.stop_accepting_connections
     - triggers:
-        - name: envoy.resource_monitors.fixed_heap
-          threshold:
-            value: 0.8853515624068677
         - name: envoy.resource_monitors.global_downstream_max_connections
           threshold:
             value: 0.4
