@@ -1,28 +1,29 @@
 -- Chooses a request's cluster by Envoy's own counts. This alone keeps a pod within its cap.
 local contract = require("contract")
 local headroom = require("lib.headroom")
+local in_flight = require("lib.in-flight")
 local memo = require("lib.memo")
 local record = require("lib.record")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
-local HANDSHAKE, SHED, REPLICA = contract.clusters.handshake, contract.clusters.shed, contract.clusters.replica
+local UNGRANTED, SHED, REPLICA = contract.clusters.ungranted, contract.clusters.shed, contract.clusters.replica
 local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
 -- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
 -- `sent` counts the requests that went straight to a pod in this second, and `misses` those that may still wait.
--- `sent_before` is the value of `sent` at the end of the second before.
+-- `sent_before` sums `sent` over the earlier seconds, each of which counts half as much as the next.
 local function new_pool(name, cap)
   return { name = name, cap = cap, queue = name .. contract.clusters.queue,
-    backends = {}, count = 0, misses = 0, sent = 0 }
+    backends = {}, count = 0, misses = 0, sent = 0, sent_before = 0, second = -1 }
 end
 
 -- Each second starts with no pod in use, so that spare pods fall idle and are reaped.
 local function keep_time(pool, is_queued)
   local now = os.time()
   if now ~= pool.second then
-    pool.sent_before = now - 1 == pool.second and pool.sent or 0
+    pool.sent_before = (pool.sent_before / 2 + pool.sent) / 2 ^ math.max(now - pool.second - 1, 0)
     pool.sent, pool.misses = 0, is_queued and pool.misses or 0
     pool.second, pool.in_use, pool.last, pool.running = now, {}, 0, 0
   end
@@ -39,7 +40,8 @@ local grant_named = memo(function(text)
   local given = record.read(contract.records.grant, text)
   local grant = new_pool(given.name, given.cap)
   grant.kind = given.kind
-  grant.attempts = given.name .. (given.kind == "sockets" and SOCKETS or "") .. ATTEMPTS
+  grant.cluster = given.name .. (given.kind == "sockets" and SOCKETS or "")
+  grant.attempts = grant.cluster .. ATTEMPTS
   return grant
 end)
 
@@ -179,14 +181,19 @@ end
 -- Chooses the way to the holding listener for a request that has found no pod. It returns nothing if memory is short.
 local function hold(handle, headers, pool, is_queued)
   pool.misses = pool.misses + 1
-  return headroom.to_wait(pool.misses - 1, is_queued, count_held(handle)) and miss_for(headers)
+  return headroom.to_wait(pool.misses - 1, is_queued, count_held(handle), in_flight.count(handle)) and miss_for(headers)
 end
 
-local function run(headers, pool, chosen)
-  local running, ended = pool.running, math.max(pool.sent_before - pool.running, 0)
-  if headroom.to_run(running, ended) and (headroom.to_upload(running, ended) or not is_upload(headers)) then
+local function send_to(chosen)
+  in_flight.add(chosen.cluster or chosen.name)
+  return chosen.attempts
+end
+
+local function run(handle, headers, pool, chosen)
+  local ended = math.max(pool.sent_before - pool.running, 0)
+  if headroom.to_run(pool.running, ended, in_flight.count(handle), is_upload(headers)) then
     pool.sent = pool.sent + 1
-    return chosen.attempts
+    return send_to(chosen)
   end
 end
 
@@ -200,7 +207,7 @@ local function admit(handle, headers, pool)
   keep_time(pool, is_queued)
   local chosen = find_pod(handle, headers, pool, is_queued)
   if chosen then
-    return run(headers, pool, chosen) or SHED
+    return run(handle, headers, pool, chosen) or SHED
   end
   return hold(handle, headers, pool, is_queued) or SHED
 end
@@ -211,7 +218,8 @@ local function send_on(handle, headers, grant)
   if not chosen then
     return miss_for(headers)
   end
-  return headroom.to_go_on(grant.running, count_held(handle)) and chosen.attempts or SHED
+  local held, all = count_held(handle), in_flight.count(handle)
+  return headroom.to_go_on(grant.running, held, all, is_upload(headers)) and send_to(chosen) or SHED
 end
 
 -- The sockets of a function that streams are left out. They are on its pods' own clusters, and count as running calls.
@@ -230,9 +238,8 @@ local function admit_socket(handle, headers, pool)
   if headers:get(contract.headers.hookRefusal) then
     return headroom.to_be_refused(count_held(handle)) and MISS or SHED
   end
-  local own, hook_streams = count_sockets(handle, pool), requests_on(handle, REPLICA)
-  local all = math.max(tonumber(headers:get(contract.headers.otherSockets) or 0), own)
-  if not headroom.to_open(own, all, hook_streams) then
+  local all, hook_streams = in_flight.count(handle), requests_on(handle, REPLICA)
+  if not headroom.to_open(count_sockets(handle, pool), all, hook_streams) then
     return SHED
   elseif grant then
     return send_on(handle, headers, grant_named(grant))
@@ -240,10 +247,10 @@ local function admit_socket(handle, headers, pool)
   -- Unless its function streams, only a WebSocket's handshake counts against the cap, and the activator sees to that.
   local chosen = headers:get(contract.headers.timers) and find_pod(handle, headers, pool, is_queued)
   if chosen then
-    return run(headers, pool, chosen) or SHED
+    return run(handle, headers, pool, chosen) or SHED
   end
   pool.misses = pool.misses + 1
-  return headroom.to_wait(pool.misses - 1, is_queued, hook_streams) and HANDSHAKE or SHED
+  return headroom.to_wait(pool.misses - 1, is_queued, hook_streams, all) and UNGRANTED or SHED
 end
 
 -- Envoy calls this whenever the route is matched. On the public and internal listeners the request has a pool header,

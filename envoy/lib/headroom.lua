@@ -7,10 +7,10 @@ local settings = require("settings")
 -- Free memory is measured up to `settings.shedding_bytes`, the level at which shedding begins. At that level a function
 -- may still have a few requests. The number then falls to one as a reserve of `settings.reserve_bytes` is used up.
 local FEW = 16
--- A request that runs may soon have a reply to buffer. One that waits takes little more once it is in the hook.
-local BYTES_FREE_TO_RUN, BYTES_FREE_TO_WAIT = 80 * 1024, 8 * 1024
--- What a WebSocket takes on top of its usual memory if both its ends stop reading.
-local BYTES_TO_STALL = 76 * 1024
+-- What a call or a WebSocket takes on top of its usual memory if it stalls.
+local BYTES_TO_STALL = settings.stall_bytes
+-- A request that waits takes little more once it is in the hook.
+local BYTES_FREE_TO_WAIT = 8 * 1024
 local BYTES_PER_HOOK_STREAM = 12 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
 -- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
@@ -38,68 +38,88 @@ local function free_bytes()
 end
 
 -- How many requests any function may have. One whose requests end quickly hoards nothing, so each that has `ended` in
--- the last second earns it one more.
+-- the last seconds earns it one more.
 local function few(free, ended)
   return math.min(math.max(FEW + FEW * free / settings.reserve_bytes, 1) + ended, FEW)
 end
 
+-- Envoy cannot shed an HTTP/1 call or a WebSocket that stalls. This is the memory that would be free were `all` that
+-- are in flight to stall. Half a reserve is added, so that a function at its own limit leaves some for the others.
+local function spare_bytes(free, all)
+  return free + settings.reserve_bytes / 2 - all * BYTES_TO_STALL
+end
+
+-- A caller can mix quick calls with slow ones to earn more. So from three quarters of `most_running`, what an ended
+-- call earns is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
+local function worth_of_ended(all)
+  return math.min(2 ^ (15 - 20 * all / settings.most_running), 1)
+end
+
 local headroom = {}
 
--- `running` is the number of requests that the function's pods run already.
-function headroom.to_run(running, ended)
+-- `running` is the number of requests that the function's pods run already. An upload's body may come long after it has
+-- been admitted, and cannot be shed then. So uploads begin to be refused one reserve sooner.
+function headroom.to_run(running, ended, all, is_upload)
   if running == 0 then
     return true
   end
   local free = free_bytes()
-  return running < few(free, ended) + math.max(free, 0) / BYTES_FREE_TO_RUN
-end
-
--- An upload must pass `to_run` first. Its body may come long after it has been admitted, and cannot be shed then. So
--- uploads begin to be refused one reserve sooner.
-function headroom.to_upload(running, ended)
-  local free = last_free - settings.reserve_bytes
-  return free > 0 or running < few(free, ended)
+  local spare = spare_bytes(free, all)
+  local least = math.min(spare, is_upload and free - settings.reserve_bytes or free)
+  if least < 0 then
+    return running < few(least, ended * worth_of_ended(all))
+  end
+  return running < FEW + free / BYTES_TO_STALL
 end
 
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its
 -- function `has_few` of its own. A fixed limit applies too, since a burst is admitted before it has taken its memory.
-local function can_hold(held, free, has_few)
+local function can_hold(held, free, spare, has_few)
   if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes then
     return held < FEW
   end
-  return has_few or held < settings.most_held and held * BYTES_FREE_TO_WAIT < free
+  return has_few or held < settings.most_held and held * BYTES_FREE_TO_WAIT < math.min(free, spare)
 end
 
 -- Unless `is_exact`, the count of the function's `own` waiters includes requests that have ended in this second, so the
 -- function gets some more.
-function headroom.to_wait(own, is_exact, held)
+function headroom.to_wait(own, is_exact, held, all)
   local free = free_bytes()
-  return can_hold(held, free, own < few(free, is_exact and 0 or FEW / 2))
+  local spare = spare_bytes(free, all)
+  return can_hold(held, free, spare, own < few(math.min(free, spare), is_exact and 0 or FEW / 2))
 end
 
 -- A refusal by the holding listener takes as much memory as a wait there, and no function has a claim to one.
 function headroom.to_be_refused(held)
-  return can_hold(held, free_bytes(), false)
+  return can_hold(held, free_bytes(), math.huge, false)
 end
 
--- A held request has taken its memory by the time that it has its grant. If the reserve is then used up, the request
--- goes on only as its function's first.
-function headroom.to_go_on(running, held)
-  return running == 0 or held < FEW or free_bytes() > -settings.reserve_bytes
+-- A held request has taken its memory by the time that it has its grant. If the reserve is then used up, or would be
+-- were all to stall, the request goes on only as its function's first. An upload may count on one reserve more, since
+-- it gives back the memory of its body as that is sent.
+function headroom.to_go_on(running, held, all, is_upload)
+  if running == 0 or held < FEW then
+    return true
+  end
+  local free = free_bytes()
+  local spare = spare_bytes(free, all) + (is_upload and settings.reserve_bytes or 0)
+  return math.min(free, spare) > -settings.reserve_bytes
 end
 
--- Envoy cannot shed a WebSocket, so one may open only if memory would suffice were `all` of them to stall. The last
--- part of that memory is for functions that have few of their `own`. What the `hook_streams` take counts as free, since
--- a socket gives it back once it is open.
+-- A WebSocket lasts long, so only a function's first opens without spare memory. A function with few of its `own` may
+-- use half a reserve more. What the `hook_streams` take counts as free, since a socket gives it back once it is open.
 function headroom.to_open(own, all, hook_streams)
   local free = free_bytes() + hook_streams * BYTES_PER_HOOK_STREAM
-  return all * BYTES_TO_STALL < free + settings.reserve_bytes * (own < FEW and 1 or 0.5)
+  if own == 0 and all < settings.most_running then
+    return free > -settings.reserve_bytes
+  end
+  return spare_bytes(free, all) > (own < FEW and -settings.reserve_bytes / 2 or 0)
 end
 
 -- A body that is held whole may use up the reserve. It counts twice, since a copy goes to the control plane. A short
 -- one takes no more than the rest of its request does.
 function headroom.to_buffer(bytes)
-  return bytes < math.max((free_bytes() + settings.reserve_bytes) / 2, BYTES_FREE_TO_RUN)
+  return bytes < math.max((free_bytes() + settings.reserve_bytes) / 2, BYTES_TO_STALL)
 end
 
 -- An early answer may wait for its upload only while such waits cannot bring memory to the level of shedding.

@@ -14,7 +14,7 @@ function unverified.begin(bytes)
     second, unfinished = os.time(), 0
   end
   unfinished = unfinished + 1
-  return bytes < contract.limits.shortestUpload or headroom.to_run(unfinished - 1, 0)
+  return bytes < contract.limits.shortestUpload or headroom.to_run(unfinished - 1, 0, 0)
 end
 
 function unverified.finish()

@@ -7,7 +7,6 @@ import { HeldRequest, type Arrival, type FailedAttempt, type Refusal, type Visit
 import type { ExistingClusters } from './pool-clusters.js';
 import type { PodView, Pool } from './pool.js';
 import { Pools } from './pools.js';
-import { SocketCount } from './socket-count.js';
 import { Taps } from './taps.js';
 
 /** Each time a request comes back to the hook it goes through one more internal connection, so the times are limited. */
@@ -46,7 +45,6 @@ interface Events {
 export class Activator extends EventEmitter<Events> {
   /** The requests that wait, or were held and still run, by retry id. */
   readonly requests = new Map<string, HeldRequest>();
-  readonly sockets = new SocketCount();
   private readonly context: PoolContext;
   private readonly pools: Pools;
   private readonly taps = new Taps();
@@ -103,7 +101,6 @@ export class Activator extends EventEmitter<Events> {
 
   disconnect(envoy: string): void {
     this.envoys.delete(envoy);
-    this.sockets.forget(envoy);
     this.pools.advance();
   }
 
@@ -137,7 +134,6 @@ export class Activator extends EventEmitter<Events> {
   note(report: LoadReport): void {
     const pools = this.pools.all;
     for (const pool of pools) pool.note(report);
-    this.sockets.note(report);
     void this.taps.send(pools, this.context);
     this.pools.sweep();
     this.updateReportPace();

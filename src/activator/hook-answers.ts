@@ -13,8 +13,6 @@ interface Granted {
   grant: Grant;
   retryId: string;
   heldMs: number;
-  /** For a WebSocket: how many others its Envoy has. */
-  otherSockets?: number;
 }
 
 type Refused = Refusal & { heldMs: number };
@@ -77,11 +75,7 @@ const byMetadata = (headers: Texts, notes = {}): ProcessingResponse => ({
  * listener, since only that listener makes, counts and traces the activator's errors.
  */
 export const OUTSIDE_HOLDING: HookAnswers = {
-  granting: (granted) =>
-    byMetadata(
-      { ...grantHeaders(granted.grant), [STEP_HEADERS.otherSockets]: String(granted.otherSockets ?? 0) },
-      notesOn(granted),
-    ),
+  granting: (granted) => byMetadata(grantHeaders(granted.grant), notesOn(granted)),
   refusing: (refused) =>
     byMetadata({ [HEADERS.hookRefusal]: Buffer.from(JSON.stringify(refused)).toString('base64') }),
 };

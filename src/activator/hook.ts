@@ -10,7 +10,7 @@ import { readRefusal, type HookAnswers } from './hook-answers.js';
 const MOST_CALLER_HEADER_BYTES = 2048;
 
 /** For each handshake that a pod has yet to answer, by retry id: the function that ends its hook stream. */
-const handshakes = new Map<string, (isOpen: boolean) => void>();
+const handshakes = new Map<string, () => void>();
 
 /**
  * The ext_proc service that Envoy calls on a miss. It sees a request's headers, never its body. The stream
@@ -26,12 +26,11 @@ export function serveHook(
 ): void {
   let open = true;
   let leave: (() => void) | undefined;
-  let handshake: { id: string; others: number; end: (isOpen: boolean) => void } | undefined;
-  const close = (isSocketOpen = false): void => {
+  let handshakeId = '';
+  const close = (): void => {
     if (!open) return;
     open = false;
-    handshakes.delete(handshake?.id ?? '');
-    handshake?.end(isSocketOpen);
+    handshakes.delete(handshakeId);
     leave?.();
     stream.end();
   };
@@ -41,23 +40,21 @@ export function serveHook(
     leave = activator.arrive(arrival, {
       grant(grant, retryId) {
         if (grant.to === 'sockets') {
-          handshake = { id: retryId, ...activator.sockets.begin(arrival.envoy) };
+          handshakeId = retryId;
           handshakes.set(retryId, close);
         }
-        const heldMs = performance.now() - since;
-        stream.write(answers.granting({ grant, retryId, heldMs, otherSockets: handshake?.others }));
+        stream.write(answers.granting({ grant, retryId, heldMs: performance.now() - since }));
       },
       refuse: (refusal) => stream.write(answers.refusing({ ...refusal, heldMs: performance.now() - since })),
     });
   };
-  onLeave(stream, () => close());
+  onLeave(stream, close);
   stream.on('data', (request: ProcessingRequest) => {
     const headers = request.request_headers && headersOf(request.request_headers);
     const refusal = headers?.get(HEADERS.hookRefusal);
     if (!headers) {
       const notes = request.metadata_context?.filter_metadata[METADATA.hook];
-      const status = request.response_headers && headersOf(request.response_headers).get(':status');
-      handshakes.get(notes?.fields.retry_id?.stringValue ?? '')?.(status === '101');
+      handshakes.get(notes?.fields.retry_id?.stringValue ?? '')?.();
       close();
     } else if (refusal) {
       stream.write(answers.refusing(readRefusal(refusal)));

@@ -6,8 +6,11 @@ export const MISS_CLUSTER = 'miss';
 /** The same, for a request that may be answered before all of its body has been sent. */
 export const LINGERING_MISS_CLUSTER = 'miss.lingering';
 
-/** Admission names this for a WebSocket's handshake that needs a grant. The handshake then waits where it is. */
-export const HANDSHAKE_CLUSTER = 'handshake';
+/**
+ * A request's route names this while it waits for a grant. Admission names it for a WebSocket's handshake, which then waits
+ * where it is. It has no endpoints, and a request reaches it only if the control plane has not answered.
+ */
+export const UNGRANTED_CLUSTER = 'ungranted';
 
 /** Refuses every request. Admission sends one here when memory is too short for its function to have more. */
 export const SHED_CLUSTER = 'shed';

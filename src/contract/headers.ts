@@ -64,8 +64,6 @@ export const STEP_HEADERS = {
   pool: `${PRIVATE_PREFIX}pool`,
   /** From the hook: the pool or cluster that a held request may use, and its cap. */
   grant: `${PRIVATE_PREFIX}grant`,
-  /** From the hook, with a WebSocket's grant: how many others this Envoy has. */
-  otherSockets: `${PRIVATE_PREFIX}other-sockets`,
   /** For admission, if the request has a sticky key: the numbers of the pool's clusters, the best first. */
   ranking: `${PRIVATE_PREFIX}ranking`,
   /** From the route: a `series` record. */
@@ -152,9 +150,4 @@ export const NO_HOST = 'no_host';
 export const TIMEOUT_HEADER = 'x-envoy-upstream-rq-timeout-ms';
 
 /** The headers that the hook may have set on a WebSocket's handshake. */
-export const HANDSHAKE_HEADERS = [
-  STEP_HEADERS.grant,
-  STEP_HEADERS.otherSockets,
-  HEADERS.hookRefusal,
-  TIMEOUT_HEADER,
-];
+export const HANDSHAKE_HEADERS = [STEP_HEADERS.grant, HEADERS.hookRefusal, TIMEOUT_HEADER];

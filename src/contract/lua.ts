@@ -2,7 +2,7 @@
 import { ADMIN_PATHS, ASYNC_HEADERS, RESTORED_HEADERS } from './async.js';
 import {
   CLUSTER_SUFFIXES,
-  HANDSHAKE_CLUSTER,
+  UNGRANTED_CLUSTER,
   LINGERING_MISS_CLUSTER,
   MISS_CLUSTER,
   NO_CLUSTER,
@@ -58,7 +58,7 @@ export const LUA_CONTRACT = {
     ...CLUSTER_SUFFIXES,
     miss: MISS_CLUSTER,
     lingeringMiss: LINGERING_MISS_CLUSTER,
-    handshake: HANDSHAKE_CLUSTER,
+    ungranted: UNGRANTED_CLUSTER,
     shed: SHED_CLUSTER,
     none: NO_CLUSTER,
     replica: REPLICA_CLUSTER,

@@ -11,7 +11,7 @@ import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost
 import { pack, type Packed } from '../xds/protobuf.js';
 import { ATTEMPT_COUNT, IS_TIMEOUT_RETRY, RETRY_VIA_HOOK } from './attempts.js';
 import { luaScript, type LuaTable } from './lua.js';
-import { heldRequestsBelow, type MemoryBudget } from './memory.js';
+import { heldRequestsBelow, STALL_BYTES, type MemoryBudget } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, setHeader } from './values.js';
 
@@ -35,12 +35,17 @@ export const ADMITTING: RouteAction = {
   auto_host_rewrite: { value: true },
 };
 
-/** What envoy/lib/headroom.lua needs to know. */
-export function headroomSettings({ shedding, heldRequests }: MemoryBudget): LuaTable {
+/** What envoy/lib/headroom.lua and envoy/lib/in-flight.lua need to know. */
+export function headroomSettings({ shedding, heldRequests, runningCalls }: MemoryBudget): LuaTable {
+  const reserveBytes = shedding.oneEach - shedding.shedLargest;
   return {
     shedding_bytes: shedding.shedLargest,
+    reserve_bytes: reserveBytes,
+    stall_bytes: STALL_BYTES,
     most_held: Math.max(heldRequests, heldRequestsBelow(shedding.shedLargest)),
-    reserve_bytes: shedding.oneEach - shedding.shedLargest,
+    most_running: runningCalls,
+    // The calls that end between two counts then make no more than an eighth of the reserve seem taken.
+    calls_between_counts: Math.floor(reserveBytes / 8 / STALL_BYTES),
   };
 }
 

@@ -16,8 +16,8 @@ import { attemptMetadata, RETRY_UNREAD } from './attempts.js';
 import type { ClusterSpec, Upstream } from './cluster-spec.js';
 import { idleMsOf } from './features/streaming.js';
 import { httpCluster, NO_CIRCUIT_BREAKERS } from './http-cluster.js';
-import { HTTP1, http2Options } from './http.js';
-import { SOCKET_BYTES, type MemoryBudget } from './memory.js';
+import { HTTP1, POD_HTTP2 } from './http.js';
+import { SOCKET_BYTES } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, extension, FROM_ADS, httpOptions, socketAddress, textStruct } from './values.js';
 
@@ -50,14 +50,12 @@ function assignment(name: string, upstreams: Upstream[], hasSubsets = false): Cl
   };
 }
 
-function protocolOptions({ protocol }: FissionFunction, memory: MemoryBudget): HttpProtocolOptions {
+function protocolOptions({ protocol }: FissionFunction): HttpProtocolOptions {
   // Express sends both a Content-Length and chunks when it copies another reply's headers. Envoy then goes by the
   // chunks.
   const http1 = { http_protocol_options: { ...HTTP1, allow_chunked_length: true } };
   // Until it has read a pod's settings, Envoy opens this many streams on a connection. Few servers allow fewer.
-  const http2 = {
-    http2_protocol_options: { ...http2Options(memory), max_concurrent_streams: { value: 100 } },
-  };
+  const http2 = { http2_protocol_options: { ...POD_HTTP2, max_concurrent_streams: { value: 100 } } };
   return { explicit_http_config: protocol === 'h2c' ? http2 : http1 };
 }
 
@@ -70,7 +68,7 @@ function functionCluster(
   const keepAliveSeconds = { value: Math.ceil(settings.tcpKeepAliveMs / 1000) };
   return {
     ...httpCluster(name, {
-      ...protocolOptions(fn, settings.memory),
+      ...protocolOptions(fn),
       common_http_protocol_options: {
         // Unlike a route's timeout, this starts afresh with each attempt and covers the upload.
         max_stream_duration: duration(timeoutSeconds * 1000),

@@ -2,7 +2,6 @@ import { SCOPES } from '../contract/scopes.js';
 import type { FissionFunction, Key } from '../fission/objects.js';
 import type { ListenerName, ShardChanges } from '../routing/model.js';
 import type { Resource } from '../xds/resource.js';
-import { handshakeClusterResource } from './features/handshakes.js';
 import { feedResources } from './features/request-feed.js';
 import { timersOf } from './features/streaming.js';
 import { collectorResources } from './features/tracing.js';
@@ -33,7 +32,6 @@ export class Configuration {
   base(): Resource[] {
     return [
       ...missClusterResources(this.settings.memory),
-      handshakeClusterResource(),
       shedClusterResource(),
       ...collectorResources(this.settings.tracing),
       ...feedResources(),

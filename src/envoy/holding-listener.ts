@@ -1,4 +1,5 @@
 /** The listener inside Envoy where a request waits, in the hook, when no pod has capacity or its dial has failed. */
+import { UNGRANTED_CLUSTER } from '../contract/clusters.js';
 import type { ErrorReason } from '../contract/errors.js';
 import { FILTERS } from '../contract/filters.js';
 import { HEADERS, STEP_HEADERS, type AttemptFailure } from '../contract/headers.js';
@@ -9,13 +10,7 @@ import { createResource, type Resource } from '../xds/resource.js';
 import { ADMITTING, admittingTable } from './admission.js';
 import { IS_TIMEOUT_RETRY } from './attempts.js';
 import { FAILURE_REPORT, HOLD_REPORT } from './features/access-log.js';
-import {
-  distrustFilter,
-  holdingErrors,
-  holdingFailures,
-  namedError,
-  NO_CONTROL_PLANE,
-} from './features/errors.js';
+import { distrustFilter, holdingErrors, holdingFailures, namedError } from './features/errors.js';
 import { lingerFilter, PAUSE_ROUTE, pauseFilter } from './features/lingering.js';
 import { SHED_WHILE_WAITING } from './features/shedding.js';
 import { tracingUpstreamFilters } from './features/tracing.js';
@@ -29,7 +24,7 @@ import {
   SERVER_HTTP1,
 } from './http.js';
 import { localReplies } from './local-replies.js';
-import { streamBytes } from './memory.js';
+import { PIPE_BYTES } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
 import { malformedReplyLog } from './parse-failure-log.js';
 import { controlPlaneService } from './processors.js';
@@ -91,11 +86,9 @@ function holdingResource(name: string, settings: DataPlaneSettings): Resource {
       route: ADMITTING,
       response_headers_to_add: [HOLD_REPORT],
     },
-    {
-      match: { prefix: '' },
-      direct_response: { status: 503 },
-      response_headers_to_add: namedError('control_plane_unavailable', NO_CONTROL_PLANE),
-    },
+    // A request has this route while it waits. A direct response would not give it the route table's buffer limit, and a
+    // stream that has stopped reading never resumes if a later route raises the limit.
+    { match: { prefix: '' }, route: { cluster: UNGRANTED_CLUSTER } },
   ];
   // This listener needs no timers for clients. Its only client is Envoy, which closes idle connections by itself.
   const chain = httpFilterChain(
@@ -110,20 +103,23 @@ function holdingResource(name: string, settings: DataPlaneSettings): Resource {
       // Only the lingering listener has this timer, and it stops at the grant. It is so long that it fires only after the
       // overload manager has shrunk it, which sheds the waiting uploads.
       stream_idle_timeout: duration(isForUploads ? 24 * LONGEST_HOLD_MS : 0),
-      route_config: admittingTable(
-        { routes },
-        [
-          STEP_HEADERS.grant,
-          HEADERS.retryId,
-          HEADERS.failure,
-          HEADERS.failedCluster,
-          HEADERS.failedHosts,
-          HEADERS.idleTimeout,
-          STEP_HEADERS.proto,
-          STEP_HEADERS.chunked,
-        ],
-        settings,
-      ),
+      route_config: {
+        validate_clusters: { value: false },
+        ...admittingTable(
+          { routes },
+          [
+            STEP_HEADERS.grant,
+            HEADERS.retryId,
+            HEADERS.failure,
+            HEADERS.failedCluster,
+            HEADERS.failedHosts,
+            HEADERS.idleTimeout,
+            STEP_HEADERS.proto,
+            STEP_HEADERS.chunked,
+          ],
+          settings,
+        ),
+      },
       access_log: [malformedReplyLog(), holdingFailures()],
       local_reply_config: localReplies(settings.memory, [SHED_WHILE_WAITING, ...holdingErrors(settings)]),
       http_filters: [
@@ -142,9 +138,7 @@ function holdingResource(name: string, settings: DataPlaneSettings): Resource {
     // A shutdown must not close its connections, or a slow client would have only LINGER_MS for a reply's last bytes.
     drain_type: 'MODIFY_ONLY',
     filter_chains: [chain],
-    // The limit must be the route's from the start: a stream that has stopped reading never resumes if its route raises
-    // the limit.
-    per_connection_buffer_limit_bytes: { value: streamBytes(settings.memory) },
+    per_connection_buffer_limit_bytes: { value: PIPE_BYTES },
     // Under overload a held request must still be sent on, since that frees its memory.
     bypass_overload_manager: true,
   });

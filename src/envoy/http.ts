@@ -57,8 +57,7 @@ const SMALLEST_WINDOW = 65_535;
 const STREAMS_PER_CONNECTION = 128;
 
 /** A stream's window is also its buffer. Envoy's defaults would let one connection take a small heap. */
-export function http2Options(memory: MemoryBudget): Http2ProtocolOptions {
-  const window = Math.max(streamBytes(memory), SMALLEST_WINDOW);
+function withWindow(window: number): Http2ProtocolOptions {
   return {
     max_concurrent_streams: { value: STREAMS_PER_CONNECTION },
     initial_stream_window_size: { value: window },
@@ -67,6 +66,12 @@ export function http2Options(memory: MemoryBudget): Http2ProtocolOptions {
     override_stream_error_on_invalid_http_message: { value: true },
   };
 }
+
+export const http2Options = (memory: MemoryBudget): Http2ProtocolOptions =>
+  withWindow(Math.max(streamBytes(memory), SMALLEST_WINDOW));
+
+/** A pod fills its window if the caller stops reading, and Envoy cannot shed that call if it came over HTTP/1. */
+export const POD_HTTP2 = withWindow(SMALLEST_WINDOW);
 
 export function eitherVersion(http2_protocol_options: Http2ProtocolOptions): HttpConnectionManager {
   return { codec_type: 'AUTO', http2_protocol_options };

@@ -7,6 +7,9 @@ const MIB = KIB * KIB;
 
 /** What Envoy needs for a request that waits for a pod, apart from its body. Measured. */
 export const HELD_REQUEST_BYTES = 110 * KIB;
+/** What a call or a WebSocket takes on top of its usual memory if it stalls, and what it then takes in all. Measured. */
+export const STALL_BYTES = 80 * KIB;
+const STALLED_BYTES = 128 * KIB;
 /** What Envoy needs for one key of a rate limit and its bucket, measured with the longest key. */
 export const RATE_LIMIT_KEY_BYTES = KIB;
 
@@ -32,8 +35,8 @@ export const SOCKET_BYTES = 8 * KIB;
 /** A compressor writes into the buffer that holds a sniffed reply, one slice ahead of what it has read. */
 const COMPRESSOR_BYTES = 17 * KIB;
 
-/** What the pipe to the holding listener buffers for each request. */
-export const PIPE_BYTES = 16 * KIB;
+/** What the pipe to the holding listener buffers for each request, as does the connection at each of its ends. */
+export const PIPE_BYTES = 8 * KIB;
 
 /** The bytes in use at which each step of shedding begins. docs/reference/resilience.md describes the steps. */
 export interface SheddingLevels {
@@ -75,6 +78,8 @@ export interface MemoryBudget {
   signedBodyBytes: number;
   /** Requests that may wait for a pod. */
   heldRequests: number;
+  /** The calls that fit if all of them stall. */
+  runningCalls: number;
   connections: ConnectionLevels;
   /** The TLS port's filter chains. A certificate has one for each group of peers. */
   tlsChains: number;
@@ -149,6 +154,7 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     unverifiedBytes: Math.floor(heapBytes / 8),
     signedBodyBytes: clamp((shedding.oneEach - IDLE_BYTES) / 3 / MIB, 1, MOST_SIGNED_BYTES / MIB) * MIB,
     heldRequests: heldRequestsBelow(shedding.shedLargest),
+    runningCalls: Math.floor((shedding.lastResort - IDLE_BYTES) / STALLED_BYTES),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
     connections: connectionLevels(shedding),

@@ -1,10 +1,10 @@
-/** The clusters that lead to the holding listeners, which are inside Envoy. */
-import { LINGERING_MISS_CLUSTER, MISS_CLUSTER } from '../contract/clusters.js';
+/** The clusters of a request that has found no pod. The first two lead to the holding listeners, which are inside Envoy. */
+import { LINGERING_MISS_CLUSTER, MISS_CLUSTER, UNGRANTED_CLUSTER } from '../contract/clusters.js';
 import { createResource, type Resource } from '../xds/resource.js';
 import { retryIdFilter } from './attempts.js';
 import { httpCluster } from './http-cluster.js';
 import { HTTP1, http2Options, withCodec } from './http.js';
-import type { MemoryBudget } from './memory.js';
+import { PIPE_BYTES, type MemoryBudget } from './memory.js';
 import { HOLDING_LISTENER, LINGERING_LISTENER } from './names.js';
 import { duration } from './values.js';
 
@@ -36,6 +36,7 @@ function missResource(name: string, listener: string, memory: MemoryBudget): Res
         idle_timeout: duration(IDLE_CONNECTION_MS),
       },
     }),
+    per_connection_buffer_limit_bytes: { value: PIPE_BYTES },
     load_assignment: { cluster_name: name, endpoints: [{ lb_endpoints: [{ endpoint }] }] },
   });
 }
@@ -44,5 +45,6 @@ export function missClusterResources(memory: MemoryBudget): Resource[] {
   return [
     missResource(MISS_CLUSTER, HOLDING_LISTENER, memory),
     missResource(LINGERING_MISS_CLUSTER, LINGERING_LISTENER, memory),
+    createResource('cluster', UNGRANTED_CLUSTER, { name: UNGRANTED_CLUSTER }),
   ];
 }

@@ -10,7 +10,7 @@ stats_sinks:
 bootstrap_extensions:
   - name: envoy.bootstrap.internal_listener
     typed_config:
-      buffer_size_kb: 16
+      buffer_size_kb: 8
       "@type": type.googleapis.com/envoy.extensions.bootstrap.internal_listener.v3.InternalListener
 certificate_provider_instances: {}
 node:

@@ -84,6 +84,8 @@ async function streams(socket, headers, initialWindowSize, body) {
 let [keys, crowd] = [0, 0];
 const pathOfMany = () => `/many-${crowd++ % 100}`;
 const ofMany = () => `GET ${pathOfMany()}`;
+/** Asks for a reply that is longer than the kernel's buffers. */
+const LATE = 'late=400000';
 /** HTTP/2 sends each repeat of a header as one byte. */
 const REPEATED = { ballast: Array(Math.floor(headerKib / 3.2)).fill('x'.repeat(3000)) };
 const REPEATED_SHORT = { ballast: Array(headerCount - 8).fill('x') };
@@ -117,6 +119,17 @@ const KINDS = {
   'unread short replies over TLS': () => streams(secure('h2'), { ':path': '/replies?bytes=6000' }, 0),
   'unread long replies': () =>
     http1(plain(), [head('GET /replies?bytes=50000000')], (socket) => socket.pause()),
+  'unread late replies over many functions': () =>
+    http1(plain(), [head(`${ofMany()}?${LATE}`)], (socket) => socket.on('reply', () => socket.pause())),
+  'quick calls before unread late replies'() {
+    const line = ofMany();
+    let left = 3;
+    return http1(plain(), [head(`${line}?now`)], (socket) =>
+      socket.on('reply', () =>
+        left-- ? socket.write(head(`${line}?${left ? 'now' : LATE}`)) : socket.pause(),
+      ),
+    );
+  },
   'unfinished headers': () => http1(plain(), ['GET /wide HTTP/1.1\r\nBallast: ', LONGEST_HEADER]),
   'unfinished headers on open connections': () =>
     http1(plain(), [head('GET /readyz')], (socket) =>

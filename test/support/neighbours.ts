@@ -48,6 +48,13 @@ function replyWithBytes(request, response) {
   Readable.from(times(Math.ceil(bytes / BLOCK.length), () => BLOCK.subarray(0, bytes))).pipe(response);
 }
 
+/** Most calls get no reply. The late replies all begin at once, every fourth second. */
+function replyIfAsked(request, response) {
+  if (request.url.endsWith('?now')) response.end();
+  else if (request.url.includes('?late='))
+    setTimeout(replyWithBytes, 4000 - (Date.now() % 4000), request, response).unref();
+}
+
 /** Waits until the crowd has been admitted, while its sockets still cost little. */
 function sendLater(socket) {
   setTimeout(() => times(10, () => socket.send(BLOCK)), 2000).unref();
@@ -71,8 +78,7 @@ export async function startNeighbourhood(t, limitMib, env = {}) {
     },
   });
   t.after(() => router.stop());
-  for (const name of ['narrow', 'wide', ...MANY])
-    answerWith(router, name, (request, response) => request.url.endsWith('?now') && response.end());
+  for (const name of ['narrow', 'wide', ...MANY]) answerWith(router, name, replyIfAsked);
   router.executor.beforeReply.set('broadcast', (pod) => pod.sockets.on('connection', sendLater));
   answerWith(router, 'replies', replyWithBytes);
   answerWith(router, 'keyed', (_, response) => response.end());
@@ -103,6 +109,8 @@ export function abuses(limitMib) {
     'unread replies over HTTP/2': connections,
     'unread short replies over TLS': connections,
     'unread long replies': heapMib,
+    'unread late replies over many functions': crowd,
+    'quick calls before unread late replies': crowd,
     'unfinished headers': crowd,
     'unfinished headers on open connections': crowd,
     'unfinished headers on silent connections': crowd,

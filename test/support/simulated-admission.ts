@@ -7,8 +7,8 @@ const { lua, lauxlib, lualib, to_luastring } = fengari;
 const ENVOY_API = `
 jit = { off = function() end }
 io = { open = function() end }
--- Memory is never short here.
-package.loaded.ffi = { os = "Linux", cdef = function() end, C = { mallinfo = function() return { bytes_in_use = 0 } end } }
+-- Only on Linux does the script measure memory, so here it is never short.
+package.loaded.ffi = { os = "Other", cdef = function() end }
 os.time = seconds
 local Cluster = { numPendingRequests = function() return 0 end }
 Cluster.__index = Cluster
@@ -23,7 +23,7 @@ function route() return envoy_on_route(handle) end
 `;
 
 const { inline_string: SCRIPT } = luaScript('admit', {
-  shedding_bytes: 2 ** 30,
+  stall_bytes: 1,
   reserve_bytes: 1,
   most_held: 2 ** 30,
 });

@@ -2,7 +2,7 @@
  * Fission's errors, as Envoy's local replies. Envoy names the cause of its own in their details. The hook and the
  * holding listener's routes name theirs in a header, which counts only on a local reply: no function can forge one.
  */
-import { HANDSHAKE_CLUSTER } from '../../contract/clusters.js';
+import { UNGRANTED_CLUSTER } from '../../contract/clusters.js';
 import { ERRORS, OVERLOAD, type ErrorKind, type ErrorReason } from '../../contract/errors.js';
 import { HEADERS, PRIVATE_PREFIX } from '../../contract/headers.js';
 import { TIMER_METADATA } from '../../contract/metadata.js';
@@ -31,7 +31,7 @@ import { counterLog } from './request-counters.js';
 import { ECHO_REQUEST_ID } from './responses.js';
 
 const NO_RETRY = 'and the request could not be retried; its body may exceed FISSION_ENVOY_RETRY_BUFFER_BYTES';
-export const NO_CONTROL_PLANE = "the router's control plane did not answer";
+const NO_CONTROL_PLANE = "the router's control plane did not answer";
 const NO_RESPONSE = 'upstream_reset_before_response_started';
 
 const RESETS = ['connection_termination', 'remote_reset', 'protocol_error', 'local_reset'];
@@ -76,7 +76,7 @@ const CAUSES: [condition: string, reason: ErrorReason, message: string][] = [
     `the connection to the pod failed, ${NO_RETRY}`,
   ],
   [
-    `${because('no_healthy_upstream')} && xds.cluster_name == '${HANDSHAKE_CLUSTER}'`,
+    `${because('no_healthy_upstream')} && xds.cluster_name == '${UNGRANTED_CLUSTER}'`,
     'control_plane_unavailable',
     NO_CONTROL_PLANE,
   ],

@@ -2,24 +2,18 @@
  * A WebSocket's handshake waits for its grant in the listener that it came to. If it waited in the holding listener, the
  * socket would pass through both for as long as it is open, and take twice the memory. Only a retry and a refusal go there.
  */
-import { HANDSHAKE_CLUSTER } from '../../contract/clusters.js';
+import { UNGRANTED_CLUSTER } from '../../contract/clusters.js';
 import { FILTERS } from '../../contract/filters.js';
 import { HANDSHAKE_HEADERS } from '../../contract/headers.js';
 import { METADATA } from '../../contract/metadata.js';
 import type { TypedExtensionConfig } from '../../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
 import type { _xds_type_matcher_v3_Matcher_OnMatch as OnMatch } from '../../generated/xds/type/matcher/v3/Matcher.js';
-import { createResource, type Resource } from '../../xds/resource.js';
 import { handshakeReport, hookFilter } from '../hook.js';
 import { compositeFilter, filterByHeader, running, runningAll, stateFilter } from '../processors.js';
 import { OUTSIDE_HTTP_METRICS } from '../series.js';
 import { extension, setHeader } from '../values.js';
 import type { Feature } from './feature.js';
-
-/** It has no endpoints. A handshake reaches it only if the control plane has not answered. */
-export function handshakeClusterResource(): Resource {
-  return createResource('cluster', HANDSHAKE_CLUSTER, { name: HANDSHAKE_CLUSTER });
-}
 
 /**
  * A matcher cannot see which cluster admission has chosen, so this notes it. The wrapper has the route matched first. It
@@ -39,7 +33,7 @@ function forWaiters(name: string, action: OnMatch): HttpFilter {
   const input = extension('choice', 'envoy.extensions.matching.common_inputs.network.v3.FilterStateInput', {
     key: METADATA.choice,
   });
-  const map = { [HANDSHAKE_CLUSTER]: action };
+  const map = { [UNGRANTED_CLUSTER]: action };
   return compositeFilter(name, { matcher_tree: { input, exact_match_map: { map } } });
 }
 

@@ -85,7 +85,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 1048576
+  per_connection_buffer_limit_bytes: 8192
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
@@ -125,7 +125,7 @@
             request_headers_timeout: 0s
             path_with_escaped_slashes_action: KEEP_UNCHANGED
             stream_flush_timeout: 0s
-  per_connection_buffer_limit_bytes: 1048576
+  per_connection_buffer_limit_bytes: 8192
   drain_type: MODIFY_ONLY
   internal_listener: {}
   bypass_overload_manager: true
