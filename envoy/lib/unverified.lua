@@ -1,5 +1,5 @@
--- Admits the bodies that must be read whole before their signature is known to be right. A burst of them is admitted
--- before it has taken its memory. So they count as the running calls of one function do.
+-- Counts the requests whose bodies must be read before their signatures can be checked. A burst of them has not yet
+-- taken its memory when it is admitted, so their number is limited as if they were the calls of one function.
 local contract = require("contract")
 local headroom = require("lib.headroom")
 

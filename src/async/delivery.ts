@@ -6,7 +6,7 @@ import type { AsyncSettings } from './context.js';
 import type { Job } from './job.js';
 import { ordinaryHeaders, restoringHeader } from './stored-request.js';
 
-type Call = Pick<Job, 'id' | 'attempts' | 'envelope' | 'payload'>;
+type StoredCall = Pick<Job, 'id' | 'attempts' | 'envelope' | 'payload'>;
 
 interface Delivery {
   method: string;
@@ -16,14 +16,14 @@ interface Delivery {
   headers: string[];
 }
 
-/** Room for what a delivery gets later: its id and signature, and the Host, Connection and Content-Length of the client. */
+/** Room for what a delivery gets later: its id and signature, and the Host, Connection and Content-Length that Node adds. */
 const LATER = { lines: 5, bytes: 1024 };
 
 const percentEncoded = (text: string): string => Buffer.from(text).toString('hex').replace(/../g, '%$&');
 
 /** Leaves out the function's own path, since `/fission-function/a` and `/b` would name function b of namespace a. */
 function targetOf(
-  { namespace, function: reference, query }: Call['envelope'],
+  { namespace, function: reference, query }: StoredCall['envelope'],
   version: string | undefined,
   url: URL,
 ): string {
@@ -37,7 +37,7 @@ function targetOf(
 }
 
 /** `url` is the internal listener's, and `key` the one with which its calls are signed. */
-export function deliveryOf(call: Call, version: string | undefined, url: URL, key?: Buffer): Delivery {
+export function deliveryOf(call: StoredCall, version: string | undefined, url: URL, key?: Buffer): Delivery {
   const { envelope, payload: body } = call;
   const method = envelope.method || 'POST';
   const path = targetOf(envelope, version, url);
@@ -55,7 +55,7 @@ export function deliveryOf(call: Call, version: string | undefined, url: URL, ke
 
 /** A delivery has more headers than its call had, and repeats its query. So it can exceed the limits that the call met. */
 export function isDeliverable(
-  envelope: Call['envelope'],
+  envelope: StoredCall['envelope'],
   { deliveryUrl, headerLimits }: AsyncSettings,
 ): boolean {
   const call = { id: '', attempts: 1, envelope, payload: Buffer.alloc(0) };

@@ -95,29 +95,6 @@ export function filterByHeader(name: string, header: string, filter: TypedExtens
 /** This timeout is for a control plane that hangs. One that works has deadlines of its own. */
 export const VERDICT_TIMEOUT_MS = 150_000;
 
-/**
- * The filters by which the control plane checks the body of a request that has the header. The buffer holds the request
- * back until the last piece has been checked. The control plane may then write to the `namespace` of its metadata.
- */
-export function verifyingFilters(
-  processor: ProcessorName,
-  header: string,
-  shown: string[],
-  { namespace, mostBytes }: { namespace: string; mostBytes: number },
-): HttpFilter[] {
-  const verifier = processorFilter(processor, shown, {
-    processing_mode: { request_body_mode: 'STREAMED', request_trailer_mode: 'SEND' },
-    message_timeout: duration(VERDICT_TIMEOUT_MS),
-    metadata_options: { receiving_namespaces: { untyped: [namespace] } },
-  });
-  // Each filter has a wrapper of its own. Within one wrapper, the buffer would not hold back the headers that the
-  // verifier lets go.
-  return [
-    filterByHeader(`fission.${processor}`, header, verifier),
-    filterByHeader(`fission.${processor}-buffer`, header, bufferFilter(mostBytes)),
-  ].map((filter) => ({ ...filter, disabled: true }));
-}
-
 /** Holds a request back until all of its body is there. */
 export function bufferFilter(bytes: number): TypedExtensionConfig {
   return extension('envoy.filters.http.buffer', 'envoy.extensions.filters.http.buffer.v3.Buffer', {

@@ -9,8 +9,8 @@ import { plainReply } from '../local-replies.js';
 import { luaScript } from '../lua.js';
 import { luaFilter } from '../lua-filter.js';
 import type { MemoryBudget } from '../memory.js';
-import { filterByHeader, verifyingFilters } from '../processors.js';
 import { hasHeader, lengthFrom, where } from '../values.js';
+import { verifyingFilters } from '../verifying.js';
 import type { Feature } from './feature.js';
 import { gate } from './unusual-requests.js';
 
@@ -18,12 +18,7 @@ import { gate } from './unusual-requests.js';
 function uploadFilters(memory: MemoryBudget): HttpFilter[] {
   const shown = [':method', ':path', 'content-length', HEADERS.timestamp, HEADERS.signature];
   const terms = { namespace: VERIFIED.namespace, mostBytes: memory.signedBodyBytes };
-  const script = luaScript('signed-upload', headroomSettings(memory));
-  const room = luaFilter(FILTERS.signedUploadRoom, { default_source_code: script });
-  return [
-    { ...filterByHeader(FILTERS.signedUploadRoom, STEP_HEADERS.refusal, room), disabled: true },
-    ...verifyingFilters('signed-upload', STEP_HEADERS.refusal, shown, terms),
-  ];
+  return verifyingFilters('signed-upload', STEP_HEADERS.refusal, shown, terms, memory);
 }
 
 export const signatures: Feature = {

@@ -8,16 +8,11 @@ import { MOST_WEBHOOK_BYTES, WEBHOOK_VERIFIED } from '../../contract/processors.
 import { RECORDS } from '../../contract/records.js';
 import { writeRecord } from '../../contract/text-record.js';
 import { WEBHOOK_SCHEMES } from '../../fission/webhook-schemes.js';
-import type { HttpFilter } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpFilter.js';
-import { headroomSettings } from '../admission.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
 import { REENTRY } from '../features/shard-entry.js';
-import { luaScript } from '../lua.js';
-import { luaFilter } from '../lua-filter.js';
-import type { MemoryBudget } from '../memory.js';
-import { filterByHeader, verifyingFilters } from '../processors.js';
 import { duration, hasHeader, headerIs, lacksHeader, unless } from '../values.js';
+import { verifyingFilters, verifyingNames } from '../verifying.js';
 import { allowOnly, rbacFilter } from './rbac.js';
 
 const SHOWN = [
@@ -25,10 +20,7 @@ const SHOWN = [
   ...Object.values(WEBHOOK_SCHEMES).flatMap(({ headers }) => headers),
 ];
 
-const VERIFYING = verifyingFilters('webhook', STEP_HEADERS.webhook, SHOWN, {
-  namespace: WEBHOOK_VERIFIED.namespace,
-  mostBytes: MOST_WEBHOOK_BYTES,
-});
+const BODY_TERMS = { namespace: WEBHOOK_VERIFIED.namespace, mostBytes: MOST_WEBHOOK_BYTES, mustFit: true };
 
 const HAD_NO_UPGRADE = unless(headerIs(STEP_HEADERS.prepared, 'upgrade'));
 
@@ -43,25 +35,20 @@ const VOUCHED_FOR = allowOnly('webhook', {
 });
 
 const CHECKS = {
-  ...Object.fromEntries(VERIFYING.map(({ name = '' }) => [name, TURNED_ON])),
-  [FILTERS.webhookRoom]: TURNED_ON,
+  ...Object.fromEntries(verifyingNames('webhook').map((name) => [name, TURNED_ON])),
   [FILTERS.webhookVerdict]: VOUCHED_FOR,
   ...REENTRY,
 };
-
-/** The control plane's budget keeps webhooks from one another, but cannot see what else fills Envoy's memory. */
-function roomFilter(memory: MemoryBudget): HttpFilter {
-  const script = luaScript('webhook', { ...headroomSettings(memory), most_bytes: MOST_WEBHOOK_BYTES });
-  const filter = luaFilter(FILTERS.webhookRoom, { default_source_code: script });
-  return { ...filterByHeader(FILTERS.webhookRoom, STEP_HEADERS.webhook, filter), disabled: true };
-}
 
 export const webhook: Feature = {
   filters({ listener, settings }) {
     if (listener !== 'public') return [];
     // The refusal is there without the setting too: a draining listener gets the routes of a router that has it.
     const checks = settings.keys
-      ? [rbacFilter(FILTERS.webhookHeaders), roomFilter(settings.memory), ...VERIFYING]
+      ? [
+          rbacFilter(FILTERS.webhookHeaders),
+          ...verifyingFilters('webhook', STEP_HEADERS.webhook, SHOWN, BODY_TERMS, settings.memory),
+        ]
       : [];
     return [...checks, rbacFilter(FILTERS.webhookVerdict)];
   },
