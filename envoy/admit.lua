@@ -190,7 +190,7 @@ local function send_to(chosen)
 end
 
 local function run(handle, headers, pool, chosen)
-  local ended = math.max(pool.sent_before - pool.running, 0)
+  local ended = math.max(pool.sent_before + pool.sent - pool.running, 0)
   if headroom.to_run(pool.running, ended, in_flight.count(handle), is_upload(headers)) then
     pool.sent = pool.sent + 1
     return send_to(chosen)

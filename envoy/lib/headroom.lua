@@ -11,6 +11,8 @@ local FEW = 16
 local BYTES_TO_STALL = settings.stall_bytes
 -- A request that waits takes little more once it is in the hook.
 local BYTES_FREE_TO_WAIT = 8 * 1024
+-- What Brotli takes for a reply. gzip takes less.
+local BYTES_TO_COMPRESS = 700 * 1024
 local BYTES_PER_HOOK_STREAM = 12 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
 -- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
@@ -120,6 +122,13 @@ end
 -- one takes no more than the rest of its request does.
 function headroom.to_buffer(bytes)
   return bytes < math.max((free_bytes() + settings.reserve_bytes) / 2, BYTES_TO_STALL)
+end
+
+-- A compressor takes its memory only as the body comes, so there must be enough for all `compressed` replies again.
+-- A stream's body may come much later, when other calls have had the spare memory. So streams must fit one reserve.
+function headroom.to_compress(compressed, is_stream, all)
+  local spare = spare_bytes(free_bytes(), all)
+  return (compressed + 1) * BYTES_TO_COMPRESS < (is_stream and math.min(spare, settings.reserve_bytes) or spare)
 end
 
 -- An early answer may wait for its upload only while such waits cannot bring memory to the level of shedding.

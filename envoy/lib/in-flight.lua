@@ -5,11 +5,12 @@ local contract = require("contract")
 local ffi = require "ffi"
 local settings = require("settings")
 
-local in_flight = { add = function() end, count = function() return 0 end }
-
 -- Elsewhere lib/headroom.lua cannot measure memory, and has no use for the count.
 if ffi.os ~= "Linux" then
-  return in_flight
+  local function none()
+    return 0
+  end
+  return { add = none, count = none, last_count = none }
 end
 
 -- Each count begins a `round`. A mutex of zeros is an unlocked one. The lock guards `names`, which has a line for each
@@ -69,6 +70,8 @@ local function count_anew(handle)
   C.pthread_mutex_unlock(shared.mutex)
 end
 
+local in_flight = {}
+
 -- The clusters that this state has listed in a round.
 local listed, listed_in
 
@@ -92,6 +95,11 @@ function in_flight.count(handle)
   if shared.questions_left < 0 or shared.second ~= os.time() then
     count_anew(handle)
   end
+  return shared.requests
+end
+
+-- For a filter's script, which cannot read a cluster's count.
+function in_flight.last_count()
   return shared.requests
 end
 

@@ -36,6 +36,8 @@ export const FILTERS = {
   routeScript: 'fission.route-script',
   dispatch: 'fission.dispatch',
   login: 'fission.login',
+  afterCompress: 'fission.after-compress',
+  beforeCompress: 'fission.before-compress',
   record: 'fission.record',
   respond: 'fission.respond',
 } as const;

@@ -23,6 +23,8 @@ export const METADATA = {
   lingering: 'fission.lingering',
   /** Set for a request that a script sheds, since a script cannot choose its reply's details. */
   shed: 'fission.shed',
+  /** Set for a reply that is counted as compressed. */
+  compressed: 'fission.compressed',
   /** Set for a call whose signature is right. */
   signature: 'fission.signature',
   /** The same, for a webhook. */

@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
+import http from 'node:http';
 import http2 from 'node:http2';
 import { describe, test } from 'node:test';
 import { startBystander } from '../support/bystander.js';
 import { send, steadyLoad, tally, times } from '../support/client.js';
 import { signed } from '../support/credentials.js';
-import { served } from '../support/manifests.js';
+import { answerWith } from '../support/function-behaviour.js';
+import { startH2cPod } from '../support/h2c-pod.js';
+import { annotated, served } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
 import { memoryOf } from '../support/neighbours.js';
 import { startRouter } from '../support/router.js';
@@ -196,3 +199,33 @@ test('near the end of the heap an HTTP/2 connection takes no new stream, and its
   const [{ ':status': status }] = await once(running, 'response');
   assert.equal(status, 200);
 });
+
+for (const kind of ['has waited for its pod', 'goes to an h2c pod'])
+  test(`with the usual heap, a call that ${kind} buffers little of an unread reply`, async (t) => {
+    const isH2c = kind.includes('h2c');
+    const objects = served('long', { requestsPerPod: 50 }, annotated(isH2c ? { protocol: 'h2c' } : {}));
+    const router = await startRouter({ objects });
+    t.after(() => router.stop());
+    const body = Buffer.alloc(8 * MIB);
+    const reply = (_, response) => response.end(body);
+    if (isH2c) {
+      const pod = await startH2cPod(t, reply);
+      router.executor.overrides.set('long', () => pod.address);
+      await router.get('/long');
+    } else answerWith(router, 'long', reply);
+    const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / MIB;
+    const before = await allocatedMib();
+
+    const resume = router.executor.pause('long');
+    const calls = times(20, () => http.get({ port: router.port, path: '/long', agent: false }));
+    t.after(() => calls.forEach((call) => call.on('error', () => {}).destroy()));
+    const replies = Promise.all(calls.map((call) => once(call, 'response')));
+    if (!isH2c) await until(async () => (await router.hooked()) === calls.length);
+    resume();
+    await replies;
+    const sentBytes = () => router.admin('/stats?filter=^http.public.downstream_cx_tx_bytes_total');
+    let sent;
+    await until(async () => sent === (sent = await sentBytes()), { pauseMs: 500 });
+    const grownMib = (await allocatedMib()) - before;
+    assert.ok(grownMib < 10, `20 calls took ${grownMib} MiB`);
+  });

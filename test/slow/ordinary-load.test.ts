@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import http from 'node:http';
 import http2 from 'node:http2';
 import { test } from 'node:test';
 import { gunzipSync } from 'node:zlib';
@@ -9,7 +10,7 @@ import WebSocket from 'ws';
 import { tally, times } from '../support/client.js';
 import { answerWith } from '../support/function-behaviour.js';
 import { startH2cPod } from '../support/h2c-pod.js';
-import { annotated, guarded, served } from '../support/manifests.js';
+import { annotated, fn, guarded, served, trigger } from '../support/manifests.js';
 import { memoryOf } from '../support/neighbours.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
@@ -131,6 +132,32 @@ test('with a small heap, a reply without a type is compressed whole, whatever it
     assert.equal(error, undefined, `${kib} KiB`);
     assert.equal(String(headers['content-encoding'] ? gunzipSync(bytes) : bytes), text);
   }
+});
+
+test('with a small heap, streams beyond 27 are sent uncompressed until some have ended', async (t) => {
+  const router = await startRouter({
+    objects: [fn('busy', { requestsPerPod: 100 }), trigger('busy', {}, annotated({ compress: 'true' }))],
+    env: { FISSION_ENVOY_HEAP_MIB: 192 },
+  });
+  t.after(() => router.stop());
+  answerWith(router, 'busy', (_, response) =>
+    response.writeHead(200, { 'content-type': 'text/plain' }).write('a'),
+  );
+  async function open() {
+    const call = http.get({ port: router.port, path: '/busy', headers: { 'accept-encoding': 'br' } });
+    t.after(() => call.destroy());
+    const [{ headers }] = await once(
+      call.on('error', () => {}),
+      'response',
+    );
+    return { call, encoding: headers['content-encoding'] ?? 'none' };
+  }
+
+  const streams = [];
+  while (streams.length < 30) streams.push(await open());
+  assert.deepEqual(tally(streams.map(({ encoding }) => encoding)), { br: 27, none: 3 });
+  streams[0].call.destroy();
+  await until(async () => (await open()).encoding === 'br');
 });
 
 test('6 MB that are read at 100 kB/s arrive whole, though that takes many times the stall timeout', async (t) => {

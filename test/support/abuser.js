@@ -130,6 +130,7 @@ const KINDS = {
       ),
     );
   },
+  'compressed streams': () => http1(plain(), [head('GET /text', 'Accept-Encoding: br')]),
   'unfinished headers': () => http1(plain(), ['GET /wide HTTP/1.1\r\nBallast: ', LONGEST_HEADER]),
   'unfinished headers on open connections': () =>
     http1(plain(), [head('GET /readyz')], (socket) =>

@@ -1,4 +1,5 @@
 /** A router with functions to abuse, and a bystander who keeps calling others. */
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { Readable } from 'node:stream';
@@ -19,6 +20,7 @@ const ABUSER = fileURLToPath(new URL('abuser.js', import.meta.url));
 const ROOMY = { requestsPerPod: 100_000, functionTimeout: 600 };
 const MANY = times(100, (index) => `many-${index}`);
 const BLOCK = Buffer.alloc(60_000);
+const TEXT = randomBytes(100_000).toString('base64');
 
 export const NEIGHBOURS = [
   served('warm', { requestsPerPod: 10 }),
@@ -32,6 +34,8 @@ export const NEIGHBOURS = [
   guarded('previewed', { preview: 'true' }),
   guarded('partners', { 'api-keys': 'partners' }),
   ...times(4, (index) => guarded(`hook-${index}`, { webhook: 'github:partners' })),
+  fn('text', ROOMY),
+  trigger('text', {}, annotated({ compress: 'true' })),
   fn('keyed', ROOMY),
   times(150, (index) =>
     trigger(
@@ -53,6 +57,12 @@ function replyIfAsked(request, response) {
   if (request.url.endsWith('?now')) response.end();
   else if (request.url.includes('?late='))
     setTimeout(replyWithBytes, 4000 - (Date.now() % 4000), request, response).unref();
+}
+
+/** The headers come at once, and a body that never ends begins with all the others. */
+function streamTextLater(_, response) {
+  response.writeHead(200, { 'content-type': 'text/plain' }).flushHeaders();
+  setTimeout(() => response.write(TEXT), 4000 - (Date.now() % 4000)).unref();
 }
 
 /** Waits until the crowd has been admitted, while its sockets still cost little. */
@@ -81,6 +91,7 @@ export async function startNeighbourhood(t, limitMib, env = {}) {
   for (const name of ['narrow', 'wide', ...MANY]) answerWith(router, name, replyIfAsked);
   router.executor.beforeReply.set('broadcast', (pod) => pod.sockets.on('connection', sendLater));
   answerWith(router, 'replies', replyWithBytes);
+  answerWith(router, 'text', streamTextLater);
   answerWith(router, 'keyed', (_, response) => response.end());
   // Half of the many functions are warm, and half are cold.
   await Promise.all(['warm', ...MANY.slice(50)].map((name) => router.get(`/${name}?now`)));
@@ -111,6 +122,7 @@ export function abuses(limitMib) {
     'unread long replies': heapMib,
     'unread late replies over many functions': crowd,
     'quick calls before unread late replies': crowd,
+    'compressed streams': crowd,
     'unfinished headers': crowd,
     'unfinished headers on open connections': crowd,
     'unfinished headers on silent connections': crowd,

@@ -5,6 +5,7 @@
 import type { AccessLog } from '../../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { HttpConnectionManager } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/HttpConnectionManager.js';
+import type { ListenerName } from '../../routing/model.js';
 import type { Message } from '../../xds/protobuf.js';
 import { amend } from '../draft.js';
 import { BUCKETS_MS, countedAs, routeId, SERIES_STATE, TICK_MS } from '../series.js';
@@ -74,6 +75,19 @@ export function counterLog(name: string, tags: Record<string, string>, filter: A
     tags: Object.entries(tags).map(([tag, value_format]) => ({ name: tag, value_format })),
   };
   return logger(TOTALS, { stat, ...ONE }, filter);
+}
+
+/** The `stat_prefix` of a Lua filter that reads the counter of a `scriptCounterLog`. */
+export const SCRIPT_COUNTERS = 'shared.counter';
+
+/**
+ * Adds each request that passes the filter to a counter that the listener's scripts can read by this name. Envoy encodes a
+ * script's name for a counter as it does a tag's value. With the name anywhere else, there would be two counters.
+ */
+export function scriptCounterLog(listener: ListenerName, name: string, filter: AccessLogFilter): AccessLog {
+  const [stat, tag] = SCRIPT_COUNTERS.split('.');
+  const counter = { stat: { name: stat, tags: [{ name: tag, value_format: name }] }, ...ONE };
+  return logger({ prefix: `http.${listener}.lua` }, counter, filter);
 }
 
 function counters(): AccessLog[] {

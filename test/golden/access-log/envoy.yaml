@@ -171,6 +171,7 @@
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
+              - envoy.access_loggers.stats as before
               - envoy.access_loggers.http_grpc as before
               - envoy.access_loggers.stats as before
               - name: envoy.access_loggers.stdout

@@ -336,8 +336,10 @@
               - fission.dispatch as before
               - fission.async-peer as before
               - fission.async as before
+              - fission.after-compress as before
               - fission.brotli as before
               - fission.gzip as before
+              - fission.before-compress as before
               - fission.respond as before
               - envoy.filters.http.router as before
             access_log: all as before

@@ -2967,6 +2967,16 @@
                   shared_vm_id: fission
                 disabled: true
               - fission.dispatch as before
+              - name: fission.after-compress
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                  source_codes:
+                    compress:
+                      inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 16168, calls_between_counts = 150, begun = "compressions_begun", ended = "compressions_ended" }
+                  stat_prefix: shared.counter
+                  clear_route_cache: false
+                  shared_vm_id: fission
+                disabled: true
               - name: fission.brotli
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.compressor.v3.Compressor
@@ -3015,9 +3025,38 @@
                         runtime_key: fission.gzip
                     weaken_etag_on_compress: true
                 disabled: true
+              - name: fission.before-compress
+                typed_config: all as before
+                disabled: true
               - fission.respond as before
               - envoy.filters.http.router as before
             access_log:
+              - name: envoy.access_loggers.stats
+                filter:
+                  and_filter:
+                    filters:
+                      - log_type_filter:
+                          types:
+                            - DownstreamEnd
+                      - metadata_filter:
+                          matcher:
+                            path:
+                              - key: compressions_begun
+                            filter: fission.compressed
+                            value:
+                              present_match: true
+                          match_if_key_not_found: false
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+                  counters:
+                    - stat:
+                        name: shared
+                        tags:
+                          - name: counter
+                            value_format: compressions_ended
+                      value_fixed: "1"
+                  stats_scope:
+                    prefix: http.public.lua
               - name: envoy.access_loggers.stats
                 filter:
                   and_filter:

@@ -141,8 +141,10 @@
                                     send_body_without_waiting_for_header_response: true
                                     emit_client_span: false
                 disabled: true
+              - fission.after-compress as before
               - fission.brotli as before
               - fission.gzip as before
+              - fission.before-compress as before
               - fission.respond as before
               - envoy.filters.http.router as before
             access_log: all as before

@@ -162,11 +162,19 @@
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
+            fission.after-compress:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
             fission.brotli:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
             fission.gzip:
+              "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
+              config:
+                "@type": ""
+            fission.before-compress:
               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
               config:
                 "@type": ""
@@ -353,6 +361,14 @@
               "@type": type.googleapis.com/envoy.extensions.filters.http.compressor.v3.CompressorPerRoute
               overrides:
                 response_direction_config: {}
+            fission.before-compress:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+              name: compress
+            fission.after-compress:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+              name: compress
+              filter_context:
+                is_after: yes
           match:
             headers:
               - name: :method

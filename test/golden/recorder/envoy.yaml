@@ -56,8 +56,10 @@
                 disabled: true
               - fission.route-script as before
               - fission.dispatch as before
+              - fission.after-compress as before
               - fission.brotli as before
               - fission.gzip as before
+              - fission.before-compress as before
               - name: fission.record
                 typed_config:
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -70,6 +72,7 @@
               - fission.respond as before
               - envoy.filters.http.router as before
             access_log:
+              - envoy.access_loggers.stats as before
               - name: envoy.access_loggers.http_grpc
                 filter:
                   and_filter:

@@ -421,13 +421,16 @@
                 disabled: true
               - fission.route-script as before
               - fission.dispatch as before
+              - fission.after-compress as before
               - fission.brotli as before
               - fission.gzip as before
+              - fission.before-compress as before
               - fission.respond as before
               - fission.span-notes as before
               - fission.distrust as before
               - envoy.filters.http.router as before
             access_log:
+              - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
               - envoy.access_loggers.stats as before
