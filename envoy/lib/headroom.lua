@@ -15,7 +15,7 @@ local BYTES_FREE_TO_WAIT = 8 * 1024
 local BYTES_TO_COMPRESS = 700 * 1024
 local BYTES_PER_HOOK_STREAM = 12 * 1024
 -- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
--- Once memory is this many reserves past the level, every miss is refused while FEW or more requests are held.
+-- Once memory is this many reserves past the level, every miss is refused while half of `most_held` are held.
 local RESERVES_TO_WAIT = 1.8
 
 -- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
@@ -77,7 +77,7 @@ end
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its
 -- function `has_few` of its own. A fixed limit applies too, since a burst is admitted before it has taken its memory.
 local function can_hold(held, free, spare, has_few)
-  if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes then
+  if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes and held > settings.most_held / 2 then
     return held < FEW
   end
   return has_few or held < settings.most_held and held * BYTES_FREE_TO_WAIT < math.min(free, spare)

@@ -7,8 +7,11 @@ export interface LuaTable {
   readonly [key: string]: LuaValue;
 }
 
-/** The scripts do little but call into Envoy, and there LuaJIT's interpreter is quicker than its compiler. */
-const PRELUDE = 'jit.off()\n';
+/**
+ * The scripts do little but call into Envoy, and there LuaJIT's interpreter is quicker than its compiler. Their memory
+ * is outside the heap, where no shedding sees it, so their garbage is collected early.
+ */
+const PRELUDE = 'jit.off() collectgarbage("setpause", 110) collectgarbage("setstepmul", 400)\n';
 
 /** Text is written byte by byte where it is not plain, so none of it can be read as code. */
 export function luaLiteral(value: LuaValue): string {

@@ -111,10 +111,10 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
 }
 
 /**
- * What each open connection may take if all send at once, before any step of shedding can act. Measured. A running call
- * takes slightly more, so calls are refused for want of memory before their number can make a probe's connection wait.
+ * What each open connection may take if all send at once, before any step of shedding can act. Measured. A call that may
+ * stall is given more, so calls are refused for want of memory before their number can make a probe's connection wait.
  */
-const BUSY_CONNECTION_BYTES = 64 * KIB;
+const BUSY_CONNECTION_BYTES = 96 * KIB;
 
 function connectionLevels({ refuseAll }: SheddingLevels): ConnectionLevels {
   // An Envoy with few triggers leaves the most room for calls, and is idle with about half the usual memory.

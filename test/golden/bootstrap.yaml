@@ -128,7 +128,7 @@ overload_manager:
         "@type": type.googleapis.com/envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
     - name: envoy.resource_monitors.global_downstream_max_connections
       typed_config:
-        max_active_downstream_connections: "63600"
+        max_active_downstream_connections: "42400"
         "@type": type.googleapis.com/envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
   actions:
     - triggers:

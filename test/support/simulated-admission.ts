@@ -6,6 +6,7 @@ const { lua, lauxlib, lualib, to_luastring } = fengari;
 /** The part of Envoy's Lua API that a cluster specifier uses, on top of the functions that `Admission` provides. */
 const ENVOY_API = `
 jit = { off = function() end }
+collectgarbage = function() end
 io = { open = function() end }
 -- Only on Linux does the script measure memory, so here it is never short.
 package.loaded.ffi = { os = "Other", cdef = function() end }

@@ -90,8 +90,8 @@ const CAUSES: [condition: string, reason: ErrorReason, message: string][] = [
 
 /** The reasons of the errors that Envoy has met by itself. */
 export const ENVOYS_ERRORS: Case[] = [
-  ...CAUSES.map(([condition, reason]): Case => [condition, `'${reason}'`]),
   [IS_SHED, `'${OVERLOAD}'`],
+  ...CAUSES.map(([condition, reason]): Case => [condition, `'${reason}'`]),
 ];
 
 /** What debug mode makes of the executor's status. Any other is a 500. */

@@ -4,13 +4,17 @@ import { HEADERS } from '../../contract/headers.js';
 import { METADATA } from '../../contract/metadata.js';
 import type { ResponseMapper } from '../../generated/envoy/extensions/filters/network/http_connection_manager/v3/ResponseMapper.js';
 import { createResource, type Resource } from '../../xds/resource.js';
+import { because } from '../cel.js';
 import { plainReply } from '../local-replies.js';
 import { setHeader, statusFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { ANY_OTHER_REPLY } from './responses.js';
 
+/** The overload manager may reset a held request's HTTP/2 stream at the holding listener's end, which resets no other. */
+const IS_RESET_INSIDE = `${because('upstream_reset_before_response_started{remote_reset')} && upstream.address.startsWith('envoy:')`;
+
 /** Both the overload manager and the cluster that refuses everything have `overload` in their details. A script sets metadata instead. */
-export const IS_SHED = `(response.code_details.contains('overload') || '${METADATA.shed}' in metadata.filter_metadata)`;
+export const IS_SHED = `(response.code_details.contains('overload') || '${METADATA.shed}' in metadata.filter_metadata || ${IS_RESET_INSIDE})`;
 const SHED_TEXT = '503 Service Unavailable: the router is near its memory limit, FISSION_ENVOY_HEAP_MIB';
 
 /**
