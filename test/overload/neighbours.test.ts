@@ -1,8 +1,11 @@
 /** One kind of abuse at a time, or under `npm run test:soak` several that a seed mixes, beside a bystander. */
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import fc from 'fast-check';
+import { envoyProbe } from '../../src/swap/probes.js';
 import { startBystander } from '../support/bystander.js';
 import {
   abuses,
@@ -77,6 +80,22 @@ test('a new TLS client is served beside more silent ones than may be open', asyn
     ['silent connections over TLS', abuses(128)['idle connections']],
   ]);
   assert.deepEqual(Object.keys(secure), ['200']);
+});
+
+test("Envoy's liveness probe passes while a flood keeps new connections waiting, and fails if Envoy hangs", async (t) => {
+  const router = await startNeighbourhood(t, 128);
+  const { admin, pid } = router.process.logs.find(({ msg }) => msg === 'Envoy started');
+  const { exec, timeoutSeconds } = envoyProbe(admin.split(':')[1], router.port);
+  const probe = () => promisify(execFile)('timeout', [timeoutSeconds, ...exec.command]);
+  const kind = 'idle connections over HTTP/2';
+  const abuser = startAbuse(t, router, kind, 3 * abuses(128)[kind]);
+  await until(() => abuser.outcomes().closed > 0);
+  await until(async () => (await router.get('/readyz', { signal: AbortSignal.timeout(3000) })).error);
+  await probe();
+
+  await abuser.stop('SIGKILL');
+  process.kill(pid, 'SIGSTOP');
+  await assert.rejects(probe(), { code: 124 }).finally(() => process.kill(pid, 'SIGCONT'));
 });
 
 for (const limitMib of [128, 256]) {

@@ -6,7 +6,10 @@ get() {
 }
 export -f get
 
-if (get "$public" /router-healthz) >/dev/null 2>&1; then
+# A flood can keep a new connection to the public port waiting, so that port only has to be open. A refusal gives the
+# status 1. Envoy's own watchdog ends it if a worker hangs.
+timeout 1 bash -c ': <>"/dev/tcp/127.0.0.1/$0"' "$public" 2>/dev/null
+if (($? != 1)); then
   state=$(get "$admin" /ready)
 else
   # The port is closed until Envoy has its routes, and while it reads a large table it answers nobody.
