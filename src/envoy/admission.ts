@@ -44,7 +44,7 @@ export function headroomSettings({ shedding, heldRequests, runningCalls }: Memor
     stall_bytes: STALL_BYTES,
     most_held: Math.max(heldRequests, heldRequestsBelow(shedding.shedLargest)),
     most_running: runningCalls,
-    // The calls that end between two counts then make no more than an eighth of the reserve seem taken.
+    // A call that has ended is counted until the next count. This keeps that error near an eighth of the reserve.
     calls_between_counts: Math.floor(reserveBytes / 8 / STALL_BYTES),
   };
 }

@@ -104,6 +104,7 @@ function holdingResource(name: string, settings: DataPlaneSettings): Resource {
       // overload manager has shrunk it, which sheds the waiting uploads.
       stream_idle_timeout: duration(isForUploads ? 24 * LONGEST_HOLD_MS : 0),
       route_config: {
+        // Envoy would refuse the listener if it came before the cluster that a waiting request's route names.
         validate_clusters: { value: false },
         ...admittingTable(
           { routes },

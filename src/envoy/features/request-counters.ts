@@ -81,8 +81,9 @@ export function counterLog(name: string, tags: Record<string, string>, filter: A
 export const SCRIPT_COUNTERS = 'shared.counter';
 
 /**
- * Adds each request that passes the filter to a counter that the listener's scripts can read by this name. Envoy encodes a
- * script's name for a counter as it does a tag's value. With the name anywhere else, there would be two counters.
+ * Counts the requests that pass the filter, in a counter that the listener's scripts can read by `name`. The name must be
+ * given as a tag's value, since Envoy encodes only that in the way that it encodes a name from Lua. Otherwise the log and
+ * the script would each get a counter of their own.
  */
 export function scriptCounterLog(listener: ListenerName, name: string, filter: AccessLogFilter): AccessLog {
   const [stat, tag] = SCRIPT_COUNTERS.split('.');

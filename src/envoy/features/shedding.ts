@@ -10,7 +10,10 @@ import { setHeader, statusFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { ANY_OTHER_REPLY } from './responses.js';
 
-/** The overload manager may reset a held request's HTTP/2 stream at the holding listener's end, which resets no other. */
+/**
+ * The overload manager may reset a held request's HTTP/2 stream inside the holding listener. That listener answers every
+ * other failure with a reply, so a reset from it means that the request was shed.
+ */
 const IS_RESET_INSIDE = `${because('upstream_reset_before_response_started{remote_reset')} && upstream.address.startsWith('envoy:')`;
 
 /** Both the overload manager and the cluster that refuses everything have `overload` in their details. A script sets metadata instead. */
