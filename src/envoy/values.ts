@@ -87,6 +87,11 @@ export function where(expression: string): AccessLogFilter {
   return { extension_filter: extension('envoy.access_loggers.extension_filters.cel', type, { expression }) };
 }
 
+export function hasMetadata(filter: string, key: string): AccessLogFilter {
+  const matcher = { filter, path: [{ key }], value: { present_match: true } };
+  return { metadata_filter: { matcher, match_if_key_not_found: { value: false } } };
+}
+
 export function statusIs(status: number): AccessLogFilter {
   return { status_code_filter: { comparison: { op: 'EQ', value: { default_value: status } } } };
 }

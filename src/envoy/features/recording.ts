@@ -7,7 +7,7 @@ import { amend } from '../draft.js';
 import { luaScript } from '../lua.js';
 import { luaFilter, luaSettings } from '../lua-filter.js';
 import { CONTROL_PLANE_CLUSTER } from '../names.js';
-import { duration, extension } from '../values.js';
+import { duration, extension, hasMetadata } from '../values.js';
 import type { Feature } from './feature.js';
 
 /** Written by envoy/record.lua. */
@@ -37,8 +37,7 @@ function recordingLog(): AccessLog {
     },
   );
   // The script adds the headers last, and only if a function has answered.
-  const matcher = { filter: COPY_METADATA, path: [{ key: 'headers' }], value: { present_match: true } };
-  return { ...logger, filter: { metadata_filter: { matcher, match_if_key_not_found: { value: false } } } };
+  return { ...logger, filter: hasMetadata(COPY_METADATA, 'headers') };
 }
 
 export const recording: Feature = {

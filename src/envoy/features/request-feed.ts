@@ -13,7 +13,7 @@ import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/
 import { createResource, type Resource } from '../../xds/resource.js';
 import { OUTCOME, WAS_CUT_UNFLAGGED } from '../outcome.js';
 import { SERIES_STATE } from '../series.js';
-import { duration, extension, FROM_ADS, statusFrom, where } from '../values.js';
+import { duration, extension, FROM_ADS, hasMetadata, statusFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { CALLER_LEFT, counterLog, took } from './request-counters.js';
 
@@ -70,12 +70,7 @@ const ENDED_EARLY = any(
 );
 
 /** The router's errors below 500 all come from the holding listener. */
-const WAS_HELD: AccessLogFilter = {
-  metadata_filter: {
-    matcher: { filter: METADATA.accessLog, path: [{ key: 'reason' }], value: { present_match: true } },
-    match_if_key_not_found: { value: false },
-  },
-};
+const WAS_HELD = hasMetadata(METADATA.accessLog, 'reason');
 
 /** src/metrics/request-counter.ts reads the tags, in this order. */
 const FAILURE_TAGS = {

@@ -1,7 +1,6 @@
 /** `compress`. Envoy flushes its compressor after each piece of a response, so a stream is never held back. */
 import { FILTERS } from '../../contract/filters.js';
 import { METADATA } from '../../contract/metadata.js';
-import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import type { TypedExtensionConfig } from '../../generated/envoy/config/core/v3/TypedExtensionConfig.js';
 import { pack } from '../../xds/protobuf.js';
 import { headroomSettings } from '../admission.js';
@@ -10,7 +9,7 @@ import type { Feature } from '../features/feature.js';
 import { SCRIPT_COUNTERS, scriptCounterLog } from '../features/request-counters.js';
 import { luaScript } from '../lua.js';
 import { luaFilter, luaSettings } from '../lua-filter.js';
-import { extension } from '../values.js';
+import { extension, hasMetadata } from '../values.js';
 
 const TYPES = [
   { prefix: 'text/' },
@@ -56,12 +55,7 @@ const ROUTE_FILTERS = {
 
 /** By these counters envoy/compress.lua knows how many replies are being compressed. */
 const COUNTERS = { begun: 'compressions_begun', ended: 'compressions_ended' };
-const WAS_COUNTED: AccessLogFilter = {
-  metadata_filter: {
-    matcher: { filter: METADATA.compressed, path: [{ key: COUNTERS.begun }], value: { present_match: true } },
-    match_if_key_not_found: { value: false },
-  },
-};
+const WAS_COUNTED = hasMetadata(METADATA.compressed, COUNTERS.begun);
 
 export const compress: Feature = {
   filters({ listener, settings }) {
