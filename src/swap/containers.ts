@@ -2,7 +2,7 @@
 import { ENVOY_FLAGS } from '../envoy/flags.js';
 import { MOST_WORKERS_UNASKED } from '../envoy/workers.js';
 import { UserError } from '../lib/errors.js';
-import { controlPlaneProbes, envoyProbe } from './probes.js';
+import { controlPlaneProbes, envoyProbe, withTimeToWait } from './probes.js';
 import { divide, heapMibOf, workersOf } from './resources.js';
 import { routerContainer, type Container, type PodSpec } from './workload.js';
 
@@ -60,6 +60,7 @@ export function controlPlaneFields(
     command: [PROGRAM, 'supervise', '--', ...serve, ...(heap ? ['--heap-mib', String(heap)] : [])],
     resources: divide(router.resources, settings.workers).controlPlane,
     securityContext: { ...CONFINED, ...router.securityContext },
+    readinessProbe: router.readinessProbe && withTimeToWait(router.readinessProbe),
     ...controlPlaneProbes(settings.metricsPort),
   };
 }

@@ -4,6 +4,7 @@
  */
 import { readFileSync } from 'node:fs';
 import { packageFile } from '../lib/package-files.js';
+import type { Probe } from './workload.js';
 
 /** The router is not ready until it has read the cluster, and a restart would not bring the API server back sooner. */
 const STARTUP_SECONDS = 24 * 60 * 60;
@@ -16,6 +17,21 @@ const LIVENESS = {
   failureThreshold: 6,
   terminationGracePeriodSeconds: 1,
 };
+
+/** In a flood of connections the readiness probe waits its turn, for longer than the 1 s that Fission's chart allows. */
+export const READINESS_SECONDS = 5;
+
+export function withTimeToWait(readiness: Probe): Probe {
+  const { httpGet, timeoutSeconds = 0 } = readiness;
+  return {
+    periodSeconds: 10,
+    successThreshold: 1,
+    failureThreshold: 3,
+    ...readiness,
+    ...(httpGet && { httpGet: { scheme: 'HTTP', ...httpGet } }),
+    timeoutSeconds: Math.max(timeoutSeconds, READINESS_SECONDS),
+  };
+}
 
 export function envoyProbe(adminPort: number, publicPort: number): object {
   const script = readFileSync(packageFile('deploy/chart/files/probe-envoy.sh'), 'utf8');

@@ -30,6 +30,12 @@ export interface Variable {
   valueFrom?: { secretKeyRef?: KeyReference; configMapKeyRef?: KeyReference };
 }
 
+export interface Probe {
+  httpGet?: object;
+  timeoutSeconds?: number;
+  [field: string]: unknown;
+}
+
 export interface Container {
   [field: string]: unknown;
   name: string;
@@ -41,6 +47,7 @@ export interface Container {
   >)[];
   volumeMounts?: { name: string; mountPath: string; subPath?: string; readOnly?: boolean }[];
   ports?: { containerPort: number }[];
+  readinessProbe?: Probe;
   resources?: Resources;
   securityContext?: { runAsUser?: number };
   lifecycle?: { preStop?: { sleep?: { seconds?: number } } };

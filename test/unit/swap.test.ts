@@ -18,12 +18,21 @@ const variablesOf = ({ spec }) =>
 describe('the patch', () => {
   test('keeps what the operator set', () => {
     const [before, after] = [original(), swapped()];
-    for (const field of ['args', 'ports', 'volumeMounts', 'readinessProbe'])
+    for (const field of ['args', 'ports', 'volumeMounts'])
       assert.deepEqual(after.spec.containers[0][field], before.spec.containers[0][field]);
     for (const field of ['serviceAccountName', 'securityContext', 'nodeSelector'])
       assert.deepEqual(after.spec[field], before.spec[field]);
     assert.deepEqual(after.spec.containers[0].env.slice(0, -2), before.spec.containers[0].env);
     assert.deepEqual(after.metadata.labels, before.metadata.labels);
+  });
+
+  test('gives the readiness probe time to wait behind a flood, and keeps a longer time', () => {
+    const template = original();
+    const probeOf = ({ spec }) => spec.containers[0].readinessProbe;
+    assert.equal(probeOf(swapped(template)).timeoutSeconds, 5);
+    assert.equal(probeOf(swapped(template)).httpGet.path, '/readyz');
+    probeOf(template).timeoutSeconds = 9;
+    assert.equal(probeOf(swapped(template)).timeoutSeconds, 9);
   });
 
   test('gives each container requests, but none beside a limit, which could be lower', () => {
