@@ -4,6 +4,7 @@ local headroom = require("lib.headroom")
 local in_flight = require("lib.in-flight")
 local memo = require("lib.memo")
 local record = require("lib.record")
+local requests = require("lib.requests")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
@@ -55,18 +56,12 @@ local function backend_at(pool, index)
   return backend
 end
 
--- In a burst most requests still wait for their connection, so those count too.
-local function requests_on(handle, name)
-  local cluster = handle:getCluster(name)
-  return cluster and cluster:numRequests() + cluster:numPendingRequests()
-end
-
 -- The pool's `running` is the sum of the latest counts that have been read of its clusters in this second.
 local function is_below(handle, pool, backend)
-  local requests = requests_on(handle, backend.name)
-  pool.running = pool.running + (requests or 0) - (backend.read_in == pool.second and backend.requests or 0)
-  backend.requests, backend.read_in = requests, pool.second
-  return requests and requests < pool.cap
+  local count, connections = requests.on(handle, backend.name)
+  pool.running = pool.running + (count or 0) - (backend.read_in == pool.second and backend.requests or 0)
+  backend.requests, backend.connections, backend.read_in = count, connections, pool.second
+  return count and count < pool.cap
 end
 
 local function has_capacity(handle, pool, backend)
@@ -170,18 +165,18 @@ local function is_upload(headers)
   return length >= contract.limits.shortestUpload
 end
 
-local function count_held(handle)
-  return requests_on(handle, MISS) + requests_on(handle, LINGERING_MISS)
-end
-
 local function miss_for(headers)
   return is_upload(headers) and LINGERING_MISS or MISS
 end
 
--- Chooses the way to the holding listener for a request that has found no pod. It returns nothing if memory is short.
-local function hold(handle, headers, pool, is_queued)
+-- For a request that has found no pod. `held` counts those that wait already, for all functions.
+local function may_wait(handle, pool, is_queued, held)
   pool.misses = pool.misses + 1
-  return headroom.to_wait(pool.misses - 1, is_queued, count_held(handle), in_flight.count(handle)) and miss_for(headers)
+  local may = headroom.to_wait(pool.misses - 1, is_queued, held, in_flight.count(handle))
+  if may then
+    in_flight.add_waiting(pool.name)
+  end
+  return may
 end
 
 local function send_to(chosen)
@@ -189,8 +184,10 @@ local function send_to(chosen)
   return chosen.attempts
 end
 
+-- A worker knows only of the calls that it has sent. But each idle connection to the pod stands for a call that has
+-- ended in the last seconds, on any worker.
 local function run(handle, headers, pool, chosen)
-  local ended = math.max(pool.sent_before + pool.sent - pool.running, 0)
+  local ended = math.max(pool.sent_before + pool.sent - pool.running, chosen.connections - chosen.requests, 0)
   if headroom.to_run(pool.running, ended, in_flight.count(handle), is_upload(headers)) then
     pool.sent = pool.sent + 1
     return send_to(chosen)
@@ -209,7 +206,7 @@ local function admit(handle, headers, pool)
   if chosen then
     return run(handle, headers, pool, chosen) or SHED
   end
-  return hold(handle, headers, pool, is_queued) or SHED
+  return may_wait(handle, pool, is_queued, requests.held(handle)) and miss_for(headers) or SHED
 end
 
 local function send_on(handle, headers, grant)
@@ -218,7 +215,7 @@ local function send_on(handle, headers, grant)
   if not chosen then
     return miss_for(headers)
   end
-  local held, all = count_held(handle), in_flight.count(handle)
+  local held, all = requests.held(handle), in_flight.count(handle)
   return headroom.to_go_on(grant.running, held, all, is_upload(headers)) and send_to(chosen) or SHED
 end
 
@@ -226,7 +223,7 @@ end
 local function count_sockets(handle, pool)
   local sockets = 0
   for index = 0, count_backends(handle, pool) - 1 do
-    sockets = sockets + (requests_on(handle, backend_at(pool, index).name .. SOCKETS) or 0)
+    sockets = sockets + (requests.on(handle, backend_at(pool, index).name .. SOCKETS) or 0)
   end
   return sockets
 end
@@ -236,10 +233,10 @@ local function admit_socket(handle, headers, pool)
   local is_queued, grant = has_queue(handle, pool), headers:get(contract.headers.grant)
   keep_time(pool, is_queued)
   if headers:get(contract.headers.hookRefusal) then
-    return headroom.to_be_refused(count_held(handle)) and MISS or SHED
+    return headroom.to_be_refused(requests.held(handle)) and MISS or SHED
   end
-  local all, hook_streams = in_flight.count(handle), requests_on(handle, REPLICA)
-  if not headroom.to_open(count_sockets(handle, pool), all, hook_streams) then
+  local hook_streams = requests.on(handle, REPLICA)
+  if not headroom.to_open(count_sockets(handle, pool), in_flight.count(handle), hook_streams) then
     return SHED
   elseif grant then
     return send_on(handle, headers, grant_named(grant))
@@ -249,8 +246,7 @@ local function admit_socket(handle, headers, pool)
   if chosen then
     return run(handle, headers, pool, chosen) or SHED
   end
-  pool.misses = pool.misses + 1
-  return headroom.to_wait(pool.misses - 1, is_queued, hook_streams, all) and UNGRANTED or SHED
+  return may_wait(handle, pool, is_queued, hook_streams) and UNGRANTED or SHED
 end
 
 -- Envoy calls this whenever the route is matched. On the public and internal listeners the request has a pool header,

@@ -23,7 +23,7 @@ const isMostlyWaiting = files.every((file) => /^test.(unit|e2e)/.test(file));
 const concurrency = isAlone ? 1 : isMostlyWaiting ? 4 : 2;
 const options = ['--import=tsx', '--test', '--test-reporter=spec', `--test-concurrency=${concurrency}`];
 if (values.name) options.push(`--test-name-pattern=${values.name}`);
-// A test that hangs then fails by name, rather than holding up the run.
-if (!process.env.SOAK && !isLive) options.push('--test-timeout=600000');
+// A test that hangs then fails by name, rather than holding up the run. The limit also holds for a whole file.
+if (!process.env.SOAK && !isLive) options.push(`--test-timeout=${(isAlone ? 20 : 10) * 60_000}`);
 const env = { ...process.env, ENVOY_BIN: await findEnvoy(console.error) };
 process.exit(spawnSync(process.execPath, [...options, ...files], { stdio: 'inherit', env }).status ?? 1);

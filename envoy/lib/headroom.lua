@@ -9,8 +9,8 @@ local settings = require("settings")
 local FEW = 16
 -- What a call or a WebSocket takes on top of its usual memory if it stalls.
 local BYTES_TO_STALL = settings.stall_bytes
--- A request that waits takes little more once it is in the hook.
-local BYTES_FREE_TO_WAIT = 8 * 1024
+-- A crowd leaves this much spare for each of its requests, so that a smaller one still finds room.
+local BYTES_LEFT_PER_REQUEST = 8 * 1024
 -- What Brotli takes for a reply. gzip takes less.
 local BYTES_TO_COMPRESS = 700 * 1024
 local BYTES_PER_HOOK_STREAM = 12 * 1024
@@ -39,22 +39,28 @@ local function free_bytes()
   return last_free
 end
 
--- How many requests any function may have. One whose requests end quickly hoards nothing, so each that has `ended` in
--- the last seconds earns it one more.
-local function few(free, ended)
-  return math.min(math.max(FEW + FEW * free / settings.reserve_bytes, 1) + ended, FEW)
+-- A function's first request needs no free memory, unless so many functions are busy that their first ones could fill
+-- the heap. `all` is the count of lib/in-flight.lua.
+local function is_first_free(all)
+  return all.functions < settings.most_functions
 end
 
--- Envoy cannot shed an HTTP/1 call or a WebSocket that stalls. This is the memory that would be free were `all` that
--- are in flight to stall. Half a reserve is added, so that a function at its own limit leaves some for the others.
+-- Whether a function has so few requests of its `own` that it may have another. `earned` is added to its share.
+local function has_few(own, free, all, earned)
+  local share = math.max(FEW + FEW * free / settings.reserve_bytes, is_first_free(all) and 1 or 0)
+  return own + 1 <= math.min(share + earned, FEW)
+end
+
+-- Envoy cannot shed an HTTP/1 call or a WebSocket that stalls. This is the memory that would be free were all to stall.
 local function spare_bytes(free, all)
-  return free + settings.reserve_bytes / 2 - all * BYTES_TO_STALL
+  return free - all.requests * BYTES_TO_STALL
 end
 
--- A caller can mix quick calls with slow ones to earn more. So from three quarters of `most_running`, what an ended
--- call earns is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
+-- A function whose calls end quickly hoards nothing, so each call that has ended in the last seconds earns it one more.
+-- But a caller can mix quick calls with slow ones. So from three quarters of `most_running`, what an ended call earns
+-- is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
 local function worth_of_ended(all)
-  return math.min(2 ^ (15 - 20 * all / settings.most_running), 1)
+  return math.min(2 ^ (15 - 20 * all.requests / settings.most_running), 1)
 end
 
 local headroom = {}
@@ -62,25 +68,21 @@ local headroom = {}
 -- `running` is the number of requests that the function's pods run already. An upload's body may come long after it has
 -- been admitted, and cannot be shed then. So uploads begin to be refused one reserve sooner.
 function headroom.to_run(running, ended, all, is_upload)
-  if running == 0 then
+  if running == 0 and is_first_free(all) then
     return true
   end
   local free = free_bytes()
-  local spare = spare_bytes(free, all)
-  local least = math.min(spare, is_upload and free - settings.reserve_bytes or free)
-  if least < 0 then
-    return running < few(least, ended * worth_of_ended(all))
-  end
-  return running < FEW + free / BYTES_TO_STALL
+  local least = math.min(spare_bytes(free, all), is_upload and free - settings.reserve_bytes or free)
+  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(all))
 end
 
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its
--- function `has_few` of its own. A fixed limit applies too, since a burst is admitted before it has taken its memory.
-local function can_hold(held, free, spare, has_few)
+-- function `is_modest`. A fixed limit applies too, since a burst is admitted before it has taken its memory.
+local function can_hold(held, free, spare, is_modest)
   if held < FEW or free < -RESERVES_TO_WAIT * settings.reserve_bytes and held > settings.most_held / 2 then
     return held < FEW
   end
-  return has_few or held < settings.most_held and held * BYTES_FREE_TO_WAIT < math.min(free, spare)
+  return is_modest or held < settings.most_held and held * BYTES_LEFT_PER_REQUEST < spare
 end
 
 -- Unless `is_exact`, the count of the function's `own` waiters includes requests that have ended in this second, so the
@@ -88,34 +90,36 @@ end
 function headroom.to_wait(own, is_exact, held, all)
   local free = free_bytes()
   local spare = spare_bytes(free, all)
-  return can_hold(held, free, spare, own < few(math.min(free, spare), is_exact and 0 or FEW / 2))
+  local may_have_ended = not is_exact and is_first_free(all) and FEW / 2 or 0
+  return can_hold(held, free, spare, has_few(own, spare, all, may_have_ended))
 end
 
 -- A refusal by the holding listener takes as much memory as a wait there, and no function has a claim to one.
 function headroom.to_be_refused(held)
-  return can_hold(held, free_bytes(), math.huge, false)
+  local free = free_bytes()
+  return can_hold(held, free, free, false)
 end
 
 -- A held request has taken its memory by the time that it has its grant. If the reserve is then used up, or would be
--- were all to stall, the request goes on only as its function's first. An upload may count on one reserve more, since
--- it gives back the memory of its body as that is sent.
+-- were all to stall, the request goes on only as its function's first. An upload may count on more, since it gives
+-- back the memory of its body as that is sent.
 function headroom.to_go_on(running, held, all, is_upload)
-  if running == 0 or held < FEW then
+  if (running == 0 or held < FEW) and is_first_free(all) then
     return true
   end
   local free = free_bytes()
-  local spare = spare_bytes(free, all) + (is_upload and settings.reserve_bytes or 0)
+  local spare = spare_bytes(free, all) + (is_upload and 1.5 * settings.reserve_bytes or 0)
   return math.min(free, spare) > -settings.reserve_bytes
 end
 
--- A WebSocket lasts long, so only a function's first opens without spare memory. A function with few of its `own` may
--- use half a reserve more. What the `hook_streams` take counts as free, since a socket gives it back once it is open.
+-- A WebSocket lasts long, so one function's sockets may take only half of the reserve. The other half is for functions
+-- with few of their `own`. What the `hook_streams` take counts as free, since a socket gives it back once it is open.
 function headroom.to_open(own, all, hook_streams)
   local free = free_bytes() + hook_streams * BYTES_PER_HOOK_STREAM
-  if own == 0 and all < settings.most_running then
+  if own == 0 and is_first_free(all) then
     return free > -settings.reserve_bytes
   end
-  return spare_bytes(free, all) > (own < FEW and -settings.reserve_bytes / 2 or 0)
+  return spare_bytes(free, all) > -settings.reserve_bytes * (own < FEW and 1 or 0.5)
 end
 
 -- A body that is held whole may use up the reserve. It counts twice, since a copy goes to the control plane. A short

@@ -1,22 +1,26 @@
 -- Counts the calls and WebSockets that this Envoy has on all pods. Lua can read a cluster's count only by its name, and
 -- each worker has a Lua state for each route table. So the states share a list of the clusters that are in use.
 -- A call that passes through the holding listener has more buffers, and counts as one and a half.
-local contract = require("contract")
+-- A count has the fields `requests`, and `functions` for the number of functions that have any.
 local ffi = require "ffi"
+local requests = require("lib.requests")
 local settings = require("settings")
 
 -- Elsewhere lib/headroom.lua cannot measure memory, and has no use for the count.
 if ffi.os ~= "Linux" then
   local function none()
-    return 0
+    return { requests = 0, functions = 0 }
   end
-  return { add = none, count = none, last_count = none }
+  return { add = none, add_waiting = none, count = none, last_count = none }
 end
 
--- Each count begins a `round`. A mutex of zeros is an unlocked one. The lock guards `names`, which has a line for each
--- cluster. The other fields need none, since the next count mends an increment that was lost.
+-- Each count begins a `round`. A mutex of zeros is an unlocked one. The lock guards `names`. Each of its lines is a
+-- cluster's name, which is POOL.NUMBER and perhaps a suffix, or POOL@SECOND for a pool that is busy until that second.
+-- The other fields need no lock, since the next count mends an increment that was lost.
 ffi.cdef([[
-  typedef struct { double mutex[8]; char *names; int length, round, second, requests, questions_left; } in_flight;
+  typedef struct {
+    double mutex[8]; char *names; int length, round, second, questions_left, requests, functions;
+  } in_flight;
   typedef struct { const char *text; size_t length; } registry_key;
   bool envoy_dynamic_module_callback_get_shared_data(registry_key, in_flight **);
   bool envoy_dynamic_module_callback_register_shared_data(registry_key, in_flight *);
@@ -26,7 +30,7 @@ ffi.cdef([[
 local C = ffi.C
 
 -- A running Envoy may get this script from a newer control plane, so the key must change whenever the struct does.
-local KEY = "fission-envoy/in-flight/1"
+local KEY = "fission-envoy/in-flight/2"
 
 -- Envoy keeps this registry for its dynamic modules. Its main thread runs a script before any worker does, so only one
 -- thread ever registers.
@@ -40,6 +44,7 @@ local function find_shared()
 end
 
 local shared = find_shared()
+local WAIT_SECONDS = 3
 
 local function write_names(offset, lines)
   shared.length = offset + #lines
@@ -47,46 +52,52 @@ local function write_names(offset, lines)
   ffi.copy(shared.names + offset, lines)
 end
 
-local function requests_on(handle, name)
-  local cluster = handle:getCluster(name)
-  return cluster and cluster:numRequests() + cluster:numPendingRequests() or 0
-end
-
 -- Sums the counts of the listed clusters, and takes the idle ones off the list. A long list is counted less often.
 local function count_anew(handle)
-  local seen, kept, requests = {}, {}, 0
+  local seen, is_busy, kept, sum, functions, now = {}, {}, {}, 0, 0, os.time()
   C.pthread_mutex_lock(shared.mutex)
-  for name in ffi.string(shared.names, shared.length):gmatch("[^\n]+") do
-    local own = seen[name] and 0 or requests_on(handle, name)
-    seen[name], requests = true, requests + own
-    kept[#kept + 1] = own > 0 and name .. "\n" or nil
+  for line, pool, mark, number in ffi.string(shared.names, shared.length):gmatch("(([^\n]+)([.@])(%d+)[.%a]*)\n") do
+    local own = not seen[line] and (mark == "@" and tonumber(number) > now and 1 or requests.on(handle, line)) or 0
+    seen[line], sum = true, sum + own
+    if own > 0 then
+      functions = functions + (is_busy[pool] and 0 or 1)
+      is_busy[pool], kept[#kept + 1] = true, line .. "\n"
+    end
   end
   write_names(0, table.concat(kept))
-  -- Lua cannot tell which requests in the holding listeners run and which still wait.
-  local held = requests_on(handle, contract.clusters.miss) + requests_on(handle, contract.clusters.lingeringMiss)
-  shared.requests = requests + math.min(held, requests) / 2
-  shared.round, shared.second = shared.round + 1, os.time()
+  shared.requests, shared.functions = sum + math.min(requests.held(handle), sum) / 2, functions
+  shared.round, shared.second = shared.round + 1, now
   shared.questions_left = settings.calls_between_counts + #kept / 4
   C.pthread_mutex_unlock(shared.mutex)
 end
 
-local in_flight = {}
-
--- The clusters that this state has listed in a round.
+-- The lines that this state has listed in a round.
 local listed, listed_in
 
--- Notes a request that is about to go to the cluster.
-function in_flight.add(name)
-  shared.requests = shared.requests + 1
+local function list(line)
   if listed_in ~= shared.round then
     listed, listed_in = {}, shared.round
   end
-  if not listed[name] then
-    listed[name] = true
+  if not listed[line] then
+    listed[line] = true
     C.pthread_mutex_lock(shared.mutex)
-    write_names(shared.length, name .. "\n")
+    write_names(shared.length, line .. "\n")
     C.pthread_mutex_unlock(shared.mutex)
   end
+end
+
+local in_flight = {}
+
+-- Notes a request that is about to go to the cluster.
+function in_flight.add(cluster)
+  shared.requests = shared.requests + 1
+  list(cluster)
+end
+
+-- Notes a request that is about to wait for a pod. Envoy has no count of those by pool, so the pool is taken to have
+-- one call for a few seconds. The time is rounded, which gives a pool at most two such lines.
+function in_flight.add_waiting(pool)
+  list(pool .. "@" .. (math.floor(os.time() / WAIT_SECONDS) + 2) * WAIT_SECONDS)
 end
 
 -- The answer includes the requests that have ended since the last count, which is at most a second old.
@@ -95,12 +106,12 @@ function in_flight.count(handle)
   if shared.questions_left < 0 or shared.second ~= os.time() then
     count_anew(handle)
   end
-  return shared.requests
+  return shared
 end
 
 -- For a filter's script, which cannot read a cluster's count.
 function in_flight.last_count()
-  return shared.requests
+  return shared
 end
 
 return in_flight

@@ -13,8 +13,9 @@ function unverified.begin(bytes)
   if os.time() ~= second then
     second, unfinished = os.time(), 0
   end
+  local others = { requests = unfinished, functions = 0 }
   unfinished = unfinished + 1
-  return bytes < contract.limits.shortestUpload or headroom.to_run(unfinished - 1, 0, 0)
+  return bytes < contract.limits.shortestUpload or headroom.to_run(others.requests, 0, others)
 end
 
 function unverified.finish()

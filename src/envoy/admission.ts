@@ -36,7 +36,8 @@ export const ADMITTING: RouteAction = {
 };
 
 /** What envoy/lib/headroom.lua and envoy/lib/in-flight.lua need to know. */
-export function headroomSettings({ shedding, heldRequests, runningCalls }: MemoryBudget): LuaTable {
+export function headroomSettings(memory: MemoryBudget): LuaTable {
+  const { shedding, heldRequests, runningCalls, busyFunctions } = memory;
   const reserveBytes = shedding.oneEach - shedding.shedLargest;
   return {
     shedding_bytes: shedding.shedLargest,
@@ -44,6 +45,7 @@ export function headroomSettings({ shedding, heldRequests, runningCalls }: Memor
     stall_bytes: STALL_BYTES,
     most_held: Math.max(heldRequests, heldRequestsBelow(shedding.shedLargest)),
     most_running: runningCalls,
+    most_functions: busyFunctions,
     // A call that has ended is counted until the next count. This keeps that error near an eighth of the reserve.
     calls_between_counts: Math.floor(reserveBytes / 8 / STALL_BYTES),
   };

@@ -128,9 +128,6 @@ export function httpFilterChain(
     // does not. A route to a function turns it off.
     stream_idle_timeout: duration(clients.stallMs && clients.headersMs + clients.stallMs),
     stream_flush_timeout: duration(STALLS_PER_FLUSH * clients.stallMs),
-    // Once Envoy has decided to close a connection, it waits this long, even over HTTP/1. While too many connections are
-    // open, new ones wait for those to close, so the default of 5 s is too long.
-    drain_timeout: duration(500),
     // Any delay here would also limit how long the last bytes of a reply may wait for a slow client.
     delayed_close_timeout: duration(0),
     upgrade_configs: [{ upgrade_type: 'websocket' }],

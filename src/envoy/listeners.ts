@@ -48,6 +48,7 @@ function managerOf(context: ListenerContext): HttpConnectionManager {
   ];
   return {
     ...(listener === 'public' && eitherVersion(http2Options(settings.memory))),
+    drain_timeout: duration(settings.memory.drainMs),
     scoped_routes: SCOPED_ROUTES,
     http_filters: [...filtersOf(context), routerFilter(tracingUpstreamFilters(settings.tracing))],
     local_reply_config: localReplies(

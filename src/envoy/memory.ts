@@ -80,7 +80,11 @@ export interface MemoryBudget {
   heldRequests: number;
   /** The calls that fit if all of them stall. */
   runningCalls: number;
+  /** The functions whose first call is admitted however short memory is. */
+  busyFunctions: number;
   connections: ConnectionLevels;
+  /** How long a connection stays open once Envoy has decided to close it, even over HTTP/1. */
+  drainMs: number;
   /** The TLS port's filter chains. A certificate has one for each group of peers. */
   tlsChains: number;
   /** Triggers whose path begins with a variable. */
@@ -116,6 +120,9 @@ function sheddingLevels(heapBytes: number): SheddingLevels {
  */
 const BUSY_CONNECTION_BYTES = 96 * KIB;
 
+/** How many connections a flood over loopback opens in a millisecond, at most. */
+const FLOOD_CONNECTIONS_PER_MS = 10;
+
 function connectionLevels({ refuseAll }: SheddingLevels): ConnectionLevels {
   // An Envoy with few triggers leaves the most room for calls, and is idle with about half the usual memory.
   const most = (refuseAll - IDLE_BYTES / 2) / BUSY_CONNECTION_BYTES;
@@ -139,6 +146,7 @@ export const heldRequestsBelow = (bytes: number): number =>
 
 export function memoryBudget(heapBytes: number): MemoryBudget {
   const shedding = sheddingLevels(heapBytes);
+  const connections = connectionLevels(shedding);
   // One request may make Envoy hold this much of its body, and as much of its headers. It is little up to a heap of 192 MiB,
   // so that hundreds of uploads fit, and so that shedding can outrun a burst of headers. It reaches 1 MiB at a heap of 2 GiB.
   const requestBytes = clamp((heapBytes - 128 * MIB) / 1920, CONNECTION_BYTES, MIB);
@@ -154,10 +162,14 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     unverifiedBytes: Math.floor(heapBytes / 8),
     signedBodyBytes: clamp((shedding.oneEach - IDLE_BYTES) / 3 / MIB, 1, MOST_SIGNED_BYTES / MIB) * MIB,
     heldRequests: heldRequestsBelow(shedding.shedLargest),
-    runningCalls: Math.floor((shedding.lastResort - IDLE_BYTES) / STALLED_BYTES),
+    runningCalls: Math.floor((shedding.refuseAll - IDLE_BYTES) / STALLED_BYTES),
+    busyFunctions: Math.floor((shedding.goAway - shedding.shedLargest) / STALLED_BYTES),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),
-    connections: connectionLevels(shedding),
+    connections,
+    // A distant HTTP/2 client needs time to learn of a GOAWAY. But in a flood, the connections that wait to be closed must
+    // not fill the limit by themselves.
+    drainMs: clamp(connections.acceptPaused / FLOOD_CONNECTIONS_PER_MS, 50, 500),
     // Chains get a third of the free memory, because after a change of settings the old ones stay until they have drained.
     tlsChains: Math.max(Math.floor((shedding.shedLargest - IDLE_BYTES) / 3 / TLS_CHAIN_BYTES), 8),
   };

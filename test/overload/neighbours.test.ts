@@ -40,8 +40,8 @@ const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);
 
 /** Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. */
-async function survives(t, limitMib, callersByKind) {
-  const router = await startNeighbourhood(t, limitMib);
+async function survives(t, limitMib, callersByKind, functions) {
+  const router = await startNeighbourhood(t, limitMib, functions);
   const memory = memoryOf(router);
   const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / 2 ** 20;
   const before = await allocatedMib();
@@ -70,9 +70,9 @@ async function survives(t, limitMib, callersByKind) {
 
 async function withstands(t, limitMib, kinds) {
   const shares = kinds.map((kind) => [kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)]);
-  const { probes, warm, cold } = await survives(t, limitMib, shares);
+  const { probes, warm, cold, http2 } = await survives(t, limitMib, shares);
   assert.deepEqual(Object.keys(probes), ['200']);
-  assert.ok(successes(warm) >= 0.999 && successes(cold) >= 0.999);
+  for (const outcomes of [warm, cold, http2]) assert.ok(successes(outcomes) >= 0.999);
 }
 
 test('a new TLS client is served beside more silent ones than may be open', async (t) => {
@@ -80,6 +80,13 @@ test('a new TLS client is served beside more silent ones than may be open', asyn
     ['silent connections over TLS', abuses(128)['idle connections']],
   ]);
   assert.deepEqual(Object.keys(secure), ['200']);
+});
+
+test('a quick function is served beside a stalled call to each of a thousand others', async (t) => {
+  const kind = 'unread late replies over many functions';
+  const { probes, warm } = await survives(t, 256, [[kind, abuses(256)[kind]]], 1000);
+  assert.deepEqual(Object.keys(probes), ['200']);
+  assert.ok(successes(warm) >= 0.999);
 });
 
 test("Envoy's liveness probe passes while a flood keeps new connections waiting, and fails if Envoy hangs", async (t) => {

@@ -1,7 +1,8 @@
 /**
  * Callers who do one kind of harm until they are stopped, and come back whenever they are turned away.
- * Usage: node abuser.js KIND CALLERS HEADER_KIB HEADER_COUNT HOST PORT TLS_PORT INTERNAL_PORT. Each second it prints how
- * its requests have ended so far. It has a process of its own so that it does not slow the bystander, and needs nothing but Node.
+ * Usage: node abuser.js KIND CALLERS HEADER_KIB HEADER_COUNT HOST PORT TLS_PORT INTERNAL_PORT FUNCTIONS. Each second it
+ * prints how its requests have ended so far. It has a process of its own so that it does not slow the bystander, and needs
+ * nothing but Node.
  */
 import { once } from 'node:events';
 import http2 from 'node:http2';
@@ -9,7 +10,8 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 
-const [kind, callers, headerKib, headerCount, host, port, tlsPort, internalPort] = process.argv.slice(2);
+const [kind, callers, headerKib, headerCount, host, port, tlsPort, internalPort, functions] =
+  process.argv.slice(2);
 const PAUSE_MS = 1000;
 const outcomes = {};
 const note = (outcome) => (outcomes[outcome] = (outcomes[outcome] ?? 0) + 1);
@@ -82,10 +84,10 @@ async function streams(socket, headers, initialWindowSize, body) {
 }
 
 let [keys, crowd] = [0, 0];
-const pathOfMany = () => `/many-${crowd++ % 100}`;
+const pathOfMany = () => `/many-${crowd++ % functions}`;
 const ofMany = () => `GET ${pathOfMany()}`;
 /** Asks for a reply that is longer than the kernel's buffers. */
-const LATE = 'late=400000';
+const LATE = 'late=600000';
 /** HTTP/2 sends each repeat of a header as one byte. */
 const REPEATED = { ballast: Array(Math.floor(headerKib / 3.2)).fill('x'.repeat(3000)) };
 const REPEATED_SHORT = { ballast: Array(headerCount - 8).fill('x') };

@@ -50,12 +50,12 @@ let stopped = false;
 process.on('SIGTERM', () => (stopped = true));
 console.log('calling');
 
-async function keepCalling({ port, path, connection, pauseMs, graceMs = 0 }) {
+async function keepCalling({ port, path, connection, pauseMs, graceMs = 0, timeoutMs = 20_000 }) {
   const countedFrom = performance.now() + graceMs;
   const outcomes = [];
   while (!stopped || outcomes.length === 0) {
     const counts = performance.now() >= countedFrom;
-    const outcome = await CALLS[connection](port, path, AbortSignal.timeout(20_000));
+    const outcome = await CALLS[connection](port, path, AbortSignal.timeout(timeoutMs));
     if (counts) outcomes.push(outcome);
     await sleep(pauseMs);
   }

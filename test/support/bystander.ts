@@ -11,7 +11,8 @@ const PROGRAM = fileURLToPath(new URL('bystander-process.ts', import.meta.url));
 
 /**
  * `callers` gives each caller's name its `port`, its `path` and its `pauseMs` between calls. Its `connection` is 'kept',
- * 'new', 'tls' or 'http2', and its calls do not count in the first `graceMs`. `stop` tallies by caller how the calls ended.
+ * 'new', 'tls' or 'http2'. Its calls do not count in the first `graceMs`, and fail after `timeoutMs`. `stop` tallies by caller
+ * how the calls ended.
  */
 export async function startBystander(t, callers) {
   const bystander = new Program(process.execPath, ['--import=tsx', PROGRAM, JSON.stringify(callers)]);

@@ -6,6 +6,7 @@ import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { WebSocket } from 'ws';
 import { memoryBudget } from '../../src/envoy/memory.js';
+import { READINESS_SECONDS } from '../../src/swap/probes.js';
 import { times } from './client.js';
 import { rotateCertificates } from './edge.js';
 import { answerWith } from './function-behaviour.js';
@@ -18,16 +19,15 @@ import { until } from './until.js';
 
 const ABUSER = fileURLToPath(new URL('abuser.js', import.meta.url));
 const ROOMY = { requestsPerPod: 100_000, functionTimeout: 600 };
-const MANY = times(100, (index) => `many-${index}`);
 const BLOCK = Buffer.alloc(60_000);
 const TEXT = randomBytes(100_000).toString('base64');
 
-export const NEIGHBOURS = [
+const NEIGHBOURS = [
   served('warm', { requestsPerPod: 10 }),
   // Each call to it needs a new pod.
   served('cold', { onceOnly: true }),
   served('narrow', { concurrency: 2, functionTimeout: 600 }),
-  ...['wide', 'replies', 'sockets', 'broadcast', ...MANY].map((name) => served(name, ROOMY)),
+  ...['wide', 'replies', 'sockets', 'broadcast'].map((name) => served(name, ROOMY)),
   served('quiet', { requestsPerPod: 10, streaming: { idleTimeoutSeconds: 600 } }),
   guarded('limited', { 'max-body': '1Mi' }),
   guarded('secure', { 'require-tls': 'true' }),
@@ -70,33 +70,37 @@ function sendLater(socket) {
   setTimeout(() => times(10, () => socket.send(BLOCK)), 2000).unref();
 }
 
-/** `limitMib` is the container's memory limit, of which `swap` gives the heap three quarters. */
-export async function startNeighbourhood(t, limitMib, env = {}) {
+/**
+ * `limitMib` is the container's memory limit, of which `swap` gives the heap three quarters. Some kinds of abuse are spread
+ * over many `functions`.
+ */
+export async function startNeighbourhood(t, limitMib, functions = 100) {
+  const many = times(functions, (index) => `many-${index}`);
   const [folder, tlsPort] = [scratchFolder(t), await freePort()];
   rotateCertificates(folder);
   const keys = keyFolder({ partners: { acme: 'acme-secret' } });
   t.after(() => keys.remove());
   const router = await startRouter({
-    objects: NEIGHBOURS,
+    objects: [NEIGHBOURS, many.map((name) => served(name, ROOMY))],
     env: {
       FISSION_ENVOY_HEAP_MIB: limitMib * 0.75,
       FISSION_ENVOY_WORKERS: 2,
       FISSION_ENVOY_TLS_PORT: tlsPort,
       FISSION_ENVOY_TLS_DIR: folder,
       FISSION_ENVOY_KEYS_DIR: keys.folder,
-      ...env,
     },
   });
   t.after(() => router.stop());
-  for (const name of ['narrow', 'wide', ...MANY]) answerWith(router, name, replyIfAsked);
+  for (const name of ['narrow', 'wide', ...many]) answerWith(router, name, replyIfAsked);
   router.executor.beforeReply.set('broadcast', (pod) => pod.sockets.on('connection', sendLater));
   answerWith(router, 'replies', replyWithBytes);
   answerWith(router, 'text', streamTextLater);
   answerWith(router, 'keyed', (_, response) => response.end());
   // Half of the many functions are warm, and half are cold.
-  await Promise.all(['warm', ...MANY.slice(50)].map((name) => router.get(`/${name}?now`)));
+  for (const name of ['warm', ...many.slice(functions / 2)]) await router.get(`/${name}?now`);
   return Object.assign(router, {
     tlsPort,
+    functions,
     headerLimits: memoryBudget(limitMib * 0.75 * 2 ** 20).headers,
   });
 }
@@ -159,7 +163,7 @@ export function abuses(limitMib) {
   };
 }
 
-export function startAbuse(t, { port, tlsPort, internalPort, headerLimits }, kind, callers) {
+export function startAbuse(t, { port, tlsPort, internalPort, functions, headerLimits }, kind, callers) {
   const abuser = new Program(process.execPath, [
     ABUSER,
     kind,
@@ -170,6 +174,7 @@ export function startAbuse(t, { port, tlsPort, internalPort, headerLimits }, kin
     port,
     tlsPort,
     internalPort,
+    functions,
   ]);
   t.after(() => abuser.stop('SIGKILL'));
   return Object.assign(abuser, { outcomes: () => JSON.parse(abuser.stdout.split('\n').at(-2) ?? '{}') });
@@ -190,7 +195,7 @@ export const honestCallers = ({ port, tlsPort }, graceMs) => ({
   http2: { port, path: '/warm', connection: 'http2', pauseMs: 50, graceMs },
   newcomer: { port, path: '/warm', connection: 'new', pauseMs: 50, graceMs },
   secure: { port: tlsPort, path: '/warm', connection: 'tls', pauseMs: 200, graceMs },
-  probes: { port, path: '/readyz', connection: 'new', pauseMs: 50 },
+  probes: { port, path: '/readyz', connection: 'new', pauseMs: 50, timeoutMs: READINESS_SECONDS * 1000 },
 });
 
 /** Opens calls that then stay quiet: a stream, one that waits for its first byte, and a WebSocket. `finish` tells how they end. */

@@ -1,5 +1,7 @@
 import fengari from 'fengari';
+import { headroomSettings } from '../../src/envoy/admission.js';
 import { luaScript } from '../../src/envoy/lua.js';
+import { memoryBudget } from '../../src/envoy/memory.js';
 
 const { lua, lauxlib, lualib, to_luastring } = fengari;
 
@@ -11,7 +13,7 @@ io = { open = function() end }
 -- Only on Linux does the script measure memory, so here it is never short.
 package.loaded.ffi = { os = "Other", cdef = function() end }
 os.time = seconds
-local Cluster = { numPendingRequests = function() return 0 end }
+local Cluster = { numPendingRequests = function() return 0 end, numConnections = function() return 0 end }
 Cluster.__index = Cluster
 function Cluster:numRequests() return self.requests end
 local headers = { get = function(_, name) return header(name) end }
@@ -23,11 +25,7 @@ end
 function route() return envoy_on_route(handle) end
 `;
 
-const { inline_string: SCRIPT } = luaScript('admit', {
-  stall_bytes: 1,
-  reserve_bytes: 1,
-  most_held: 2 ** 30,
-});
+const { inline_string: SCRIPT } = luaScript('admit', headroomSettings(memoryBudget(2 ** 31)));
 
 /** Runs the real envoy/admit.lua, as one worker of Envoy does for one listener. */
 export class Admission {

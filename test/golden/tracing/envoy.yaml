@@ -70,7 +70,6 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 0s
@@ -110,7 +109,6 @@
               initial_stream_window_size: 1048576
               initial_connection_window_size: 134217728
               override_stream_error_on_invalid_http_message: true
-            drain_timeout: 0.500s
             generate_request_id: false
             forward_client_cert_details: ALWAYS_FORWARD_ONLY
             stream_idle_timeout: 86400s
