@@ -2,6 +2,7 @@
 -- each worker has a Lua state for each route table. So the states share a list of the clusters that are in use.
 -- A call that passes through the holding listener has more buffers, and counts as one and a half.
 -- A count has the fields `requests`, and `functions` for the number of functions that have any.
+local contract = require("contract")
 local ffi = require "ffi"
 local requests = require("lib.requests")
 local settings = require("settings")
@@ -55,9 +56,14 @@ end
 -- Sums the counts of the listed clusters, and takes the idle ones off the list. A long list is counted less often.
 local function count_anew(handle)
   local seen, is_busy, kept, sum, functions, now = {}, {}, {}, 0, 0, os.time()
+  -- No more pools can be waiting than there are requests that wait.
+  local waiters = math.max(requests.held(handle), (requests.on(handle, contract.clusters.replica)))
   C.pthread_mutex_lock(shared.mutex)
   for line, pool, mark, number in ffi.string(shared.names, shared.length):gmatch("(([^\n]+)([.@])(%d+)[.%a]*)\n") do
-    local own = not seen[line] and (mark == "@" and tonumber(number) > now and 1 or requests.on(handle, line)) or 0
+    local own = not seen[line] and mark == "." and requests.on(handle, line) or 0
+    if not seen[line] and mark == "@" and tonumber(number) > now and waiters > 0 then
+      own, waiters = 1, waiters - 1
+    end
     seen[line], sum = true, sum + own
     if own > 0 then
       functions = functions + (is_busy[pool] and 0 or 1)

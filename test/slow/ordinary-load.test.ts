@@ -119,6 +119,25 @@ test('among 2,000 WebSockets at 512Mi, a long last message arrives although its 
   assert.deepEqual(tally(await Promise.all(lengths)), { [last.length]: 20 });
 });
 
+for (const [heapMib, functions] of [
+  [96, 300],
+  [192, 1000],
+])
+  test(`with a heap of ${heapMib} MiB, eight callers wake ${functions} functions in turn, and none is refused`, async (t) => {
+    const names = times(functions, (index) => `cold-${index}`);
+    const router = await startRouter({
+      objects: names.map((name) => served(name)),
+      env: { FISSION_ENVOY_HEAP_MIB: heapMib },
+    });
+    t.after(() => router.stop());
+    const [left, statuses] = [[...names, ...names], []];
+    const call = async () => {
+      while (left.length > 0) statuses.push((await router.get(`/${left.shift()}`)).status);
+    };
+    await Promise.all(times(8, call));
+    assert.deepEqual(tally(statuses), { 200: 2 * functions });
+  });
+
 test('with a small heap, a reply without a type is compressed whole, whatever its length', async (t) => {
   const router = await startRouter({
     objects: guarded('busy', { compress: 'true' }),
