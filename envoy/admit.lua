@@ -14,10 +14,11 @@ local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
 -- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
 -- `sent` counts the requests that went straight to a pod in this second, and `misses` those that may still wait.
--- `sent_before` sums `sent` over the earlier seconds, each of which counts half as much as the next.
+-- `sent_before` sums `sent` over the earlier seconds, each of which counts half as much as the next. `sent_in` is the
+-- second in which the last was sent.
 local function new_pool(name, cap)
   return { name = name, cap = cap, queue = name .. contract.clusters.queue,
-    backends = {}, count = 0, misses = 0, sent = 0, sent_before = 0, second = -1 }
+    backends = {}, count = 0, misses = 0, sent = 0, sent_before = 0, sent_in = 0, second = -1 }
 end
 
 -- Each second starts with no pod in use, so that spare pods fall idle and are reaped.
@@ -184,12 +185,17 @@ local function send_to(chosen)
   return chosen.attempts
 end
 
--- A worker knows only of the calls that it has sent. But each idle connection to the pod stands for a call that has
--- ended in the last seconds, on any worker.
+-- Counts the calls that have ended in the last seconds. A worker knows only of the calls that it has sent, but each
+-- idle connection to the pod stands for one that has ended on any worker. An idle function's last call counts for a
+-- minute, because a function that is refused can end no further call.
+local function count_ended(pool, chosen)
+  local last = pool.running == 0 and pool.second - pool.sent_in < 60 and 1 or 0
+  return math.max(pool.sent_before + pool.sent - pool.running, chosen.connections - chosen.requests, last)
+end
+
 local function run(handle, headers, pool, chosen)
-  local ended = math.max(pool.sent_before + pool.sent - pool.running, chosen.connections - chosen.requests, 0)
-  if headroom.to_run(pool.running, ended, in_flight.count(handle), is_upload(headers)) then
-    pool.sent = pool.sent + 1
+  if headroom.to_run(pool.running, count_ended(pool, chosen), in_flight.count(handle), is_upload(headers)) then
+    pool.sent, pool.sent_in = pool.sent + 1, pool.second
     return send_to(chosen)
   end
 end

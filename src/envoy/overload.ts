@@ -21,7 +21,8 @@ const FLOOD_BYTES_PER_MS = 1024 * 1024;
 /** The least that each timer shrinks to. Most routes turn the timer for an idle stream off. */
 const SHORTEST_TIMERS_MS = [
   ['HTTP_DOWNSTREAM_STREAM_IDLE', 20],
-  ['HTTP_DOWNSTREAM_STREAM_FLUSH', 100],
+  // The end of a reply may need a round trip or two, for the client to widen its window.
+  ['HTTP_DOWNSTREAM_STREAM_FLUSH', 500],
   ['TRANSPORT_SOCKET_CONNECT', 500],
   // In a flood one turn of the loop can take half a second, and a new connection's timer counts from that turn's start.
   ['HTTP_DOWNSTREAM_CONNECTION_IDLE', 1000],

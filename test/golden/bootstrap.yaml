@@ -145,7 +145,7 @@ overload_manager:
           - timer: HTTP_DOWNSTREAM_STREAM_IDLE
             min_timeout: 0.020s
           - timer: HTTP_DOWNSTREAM_STREAM_FLUSH
-            min_timeout: 0.100s
+            min_timeout: 0.500s
           - timer: TRANSPORT_SOCKET_CONNECT
             min_timeout: 0.500s
           - timer: HTTP_DOWNSTREAM_CONNECTION_IDLE

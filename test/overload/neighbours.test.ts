@@ -1,12 +1,15 @@
 /** One kind of abuse at a time, or under `npm run test:soak` several that a seed mixes, beside a bystander. */
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import http2 from 'node:http2';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import fc from 'fast-check';
 import { envoyProbe } from '../../src/swap/probes.js';
 import { startBystander } from '../support/bystander.js';
+import { times } from '../support/client.js';
 import {
   abuses,
   honestCallers,
@@ -21,6 +24,7 @@ import { until } from '../support/until.js';
 const GRACE_MS = 5000;
 const ABUSE_MS = GRACE_MS + shortOrLong(2000, 55_000);
 const RECOVERY_MS = 2000;
+const ROUND_TRIP_MS = 250;
 const MAIN_KINDS = [
   'held crowd',
   'unread replies over HTTP/2',
@@ -40,14 +44,14 @@ const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);
 
 /** Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. */
-async function survives(t, limitMib, callersByKind, functions) {
+async function survives(t, limitMib, callersByKind, { functions, callersOf = honestCallers } = {}) {
   const router = await startNeighbourhood(t, limitMib, functions);
   const memory = memoryOf(router);
   const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / 2 ** 20;
   const before = await allocatedMib();
 
   const quietCalls = await openQuietCalls(router);
-  const bystander = await startBystander(t, honestCallers(router, GRACE_MS));
+  const bystander = await startBystander(t, await callersOf(router, GRACE_MS));
   const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
   await sleep(ABUSE_MS);
   const seen = await bystander.stop();
@@ -70,9 +74,9 @@ async function survives(t, limitMib, callersByKind, functions) {
 
 async function withstands(t, limitMib, kinds) {
   const shares = kinds.map((kind) => [kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)]);
-  const { probes, warm, cold, http2 } = await survives(t, limitMib, shares);
+  const { probes, warm, cold, overHttp2 } = await survives(t, limitMib, shares);
   assert.deepEqual(Object.keys(probes), ['200']);
-  for (const outcomes of [warm, cold, http2]) assert.ok(successes(outcomes) >= 0.999);
+  for (const outcomes of [warm, cold, overHttp2]) assert.ok(successes(outcomes) >= 0.999);
 }
 
 test('a new TLS client is served beside more silent ones than may be open', async (t) => {
@@ -84,9 +88,33 @@ test('a new TLS client is served beside more silent ones than may be open', asyn
 
 test('a quick function is served beside a stalled call to each of a thousand others', async (t) => {
   const kind = 'unread late replies over many functions';
-  const { probes, warm } = await survives(t, 256, [[kind, abuses(256)[kind]]], 1000);
-  assert.deepEqual(Object.keys(probes), ['200']);
-  assert.ok(successes(warm) >= 0.999);
+  // No slice lists the pods here, and on two cores the roll calls of so many fall behind. A Service needs no roll call.
+  async function callersOf(router) {
+    const { probes, warm } = honestCallers(router, GRACE_MS);
+    for (const path of ['/busy-service', '/rare-service']) {
+      await router.get(path);
+      await Promise.all(times(32, () => router.get(path)));
+    }
+    const rare = { ...warm, path: '/rare-service', pauseMs: GRACE_MS + 1000 };
+    return { probes, rare, busy: { ...warm, path: '/busy-service' } };
+  }
+  const seen = await survives(t, 256, [[kind, abuses(256)[kind]]], { functions: 1000, callersOf });
+  for (const outcomes of Object.values(seen)) assert.deepEqual(Object.keys(outcomes), ['200']);
+});
+
+test('a distant HTTP/2 client gets the end of its replies in a flood of connections', async (t) => {
+  const router = await startNeighbourhood(t, 128);
+  async function callFromAfar() {
+    const session = http2.connect(`http://127.0.0.1:${router.port}`, { settings: { initialWindowSize: 0 } });
+    const call = session.request({ ':path': '/replies?bytes=6000' });
+    await once(call, 'response');
+    await sleep(ROUND_TRIP_MS);
+    session.settings({ initialWindowSize: 65_535 });
+    return Buffer.concat(await call.toArray().finally(() => session.destroy())).length;
+  }
+  const abuser = startAbuse(t, router, 'idle connections', abuses(128)['idle connections']);
+  await until(() => abuser.outcomes().closed > 0);
+  for (let call = 0; call < 10; call++) assert.equal(await callFromAfar(), 6000);
 });
 
 test("Envoy's liveness probe passes while a flood keeps new connections waiting, and fails if Envoy hangs", async (t) => {

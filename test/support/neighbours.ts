@@ -24,6 +24,7 @@ const TEXT = randomBytes(100_000).toString('base64');
 
 const NEIGHBOURS = [
   served('warm', { requestsPerPod: 10 }),
+  ...['busy-service', 'rare-service'].map((name) => served(name, { type: 'newdeploy' })),
   // Each call to it needs a new pod.
   served('cold', { onceOnly: true }),
   served('narrow', { concurrency: 2, functionTimeout: 600 }),
@@ -192,7 +193,7 @@ export function memoryOf(router) {
 export const honestCallers = ({ port, tlsPort }, graceMs) => ({
   warm: { port, path: '/warm', connection: 'kept', pauseMs: 5, graceMs },
   cold: { port, path: '/cold', connection: 'kept', pauseMs: 200, graceMs },
-  http2: { port, path: '/warm', connection: 'http2', pauseMs: 50, graceMs },
+  overHttp2: { port, path: '/warm', connection: 'http2', pauseMs: 50, graceMs },
   newcomer: { port, path: '/warm', connection: 'new', pauseMs: 50, graceMs },
   secure: { port: tlsPort, path: '/warm', connection: 'tls', pauseMs: 200, graceMs },
   probes: { port, path: '/readyz', connection: 'new', pauseMs: 50, timeoutMs: READINESS_SECONDS * 1000 },
