@@ -9,6 +9,7 @@ import { describe, test } from 'node:test';
 import { startBystander } from '../support/bystander.js';
 import { send, steadyLoad, tally, times } from '../support/client.js';
 import { signed } from '../support/credentials.js';
+import { answerWith } from '../support/function-behaviour.js';
 import { startH2cPod } from '../support/h2c-pod.js';
 import { annotated, served } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
@@ -21,6 +22,7 @@ const MIB = 2 ** 20;
 const HEAP_MIB = 192;
 
 const FILLERS = times(300, (index) => `filler-${index}`);
+const LONG_REPLY = Buffer.alloc(MIB);
 
 async function start(t, heapMib) {
   const objects = ['uploads', 'other', ...FILLERS].map((name) => served(name, { requestsPerPod: 2000 }));
@@ -138,22 +140,42 @@ test('with the smallest heap, signed uploads that follow one another quickly are
   assert.deepEqual(Object.keys(await load.stop()), ['200']);
 });
 
+/**
+ * Fills the heap by one call at a time. Admission keeps room for ordinary calls to stall, so each of these has huge
+ * headers too, and is the first of its function. A crowd that had to wait for its pods would be refused much sooner.
+ */
+async function heapFiller(t, router) {
+  for (const name of FILLERS) {
+    answerWith(router, name, ({ headers }, response) => response.end(headers.ballast && LONG_REPLY));
+    await router.get(`/${name}`);
+  }
+  const calls = [];
+  const leave = () => calls.forEach((call) => call.destroy());
+  t.after(leave);
+  function stallOne() {
+    const path = `/${FILLERS[calls.length % FILLERS.length]}`;
+    const call = http.get({
+      port: router.port,
+      path,
+      agent: false,
+      headers: { ballast: 'x'.repeat(30_000) },
+    });
+    calls.push(call);
+    return new Promise((resolve) => call.on('response', resolve).on('error', resolve));
+  }
+  return { stallOne, leave };
+}
+
 test('near the end of its heap Envoy refuses calls, answers probes, and recovers when the load has gone', async (t) => {
   const router = await start(t, 64);
-  // A crowd that has to wait for its pods would be refused long before the heap is full.
-  for (const name of FILLERS) await router.get(`/${name}`);
+  const filler = await heapFiller(t, router);
   const running = router.get('/other?hold');
   const [pod] = router.executor.podsOf('other');
   await until(() => pod.held.length === 1);
 
-  // Calls that run are never cut, and each function may have a few. So it takes many functions to fill the heap.
-  const callers = new AbortController();
-  setMaxListeners(0, callers.signal);
-  const heavy = { headers: { ballast: 'x'.repeat(30_000) }, signal: callers.signal };
-  const replies = [];
   const refusal = await until(
     async () => {
-      replies.push(router.get(`/${FILLERS[replies.length % FILLERS.length]}?hold`, heavy));
+      await filler.stallOne();
       const reply = await router.get('/other');
       return reply.status === 503 && reply;
     },
@@ -164,14 +186,13 @@ test('near the end of its heap Envoy refuses calls, answers probes, and recovers
   pod.release();
   assert.equal((await running).status, 200);
 
-  callers.abort();
-  await Promise.all(replies);
+  filler.leave();
   await until(async () => (await router.get('/other')).status === 200, { timeoutMs: 3000 });
 });
 
 test('near the end of the heap an HTTP/2 connection takes no new stream, and its open one goes on', async (t) => {
   const router = await start(t, 64);
-  for (const name of FILLERS) await router.get(`/${name}`);
+  const filler = await heapFiller(t, router);
   const session = http2.connect(`http://127.0.0.1:${router.port}`);
   t.after(() => session.destroy());
   const running = session.request({ ':path': '/other?hold' }).resume();
@@ -180,14 +201,9 @@ test('near the end of the heap an HTTP/2 connection takes no new stream, and its
 
   let lastStream;
   session.once('goaway', (_, id) => (lastStream = id));
-  const callers = new AbortController();
-  setMaxListeners(0, callers.signal);
-  t.after(() => callers.abort());
-  const heavy = { headers: { ballast: 'x'.repeat(30_000) }, signal: callers.signal };
-  let calls = 0;
   await until(
     async () => {
-      void router.get(`/${FILLERS[calls++ % FILLERS.length]}?hold`, heavy);
+      await filler.stallOne();
       // Envoy looks at its memory only when the connection sends something.
       await new Promise((answered) => session.ping(answered));
       return lastStream !== undefined;
