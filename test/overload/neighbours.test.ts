@@ -1,15 +1,13 @@
 /** One kind of abuse at a time, or under `npm run test:soak` several that a seed mixes, beside a bystander. */
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import fc from 'fast-check';
-import { envoyProbe } from '../../src/swap/probes.js';
 import { startBystander } from '../support/bystander.js';
 import { times } from '../support/client.js';
+import { passesLivenessProbe } from '../support/liveness.js';
 import {
   abuses,
   honestCallers,
@@ -120,17 +118,16 @@ test('a distant HTTP/2 client gets the end of its replies in a flood of connecti
 test("Envoy's liveness probe passes while a flood keeps new connections waiting, and fails if Envoy hangs", async (t) => {
   const router = await startNeighbourhood(t, 128);
   const { admin, pid } = router.process.logs.find(({ msg }) => msg === 'Envoy started');
-  const { exec, timeoutSeconds } = envoyProbe(admin.split(':')[1], router.port);
-  const probe = () => promisify(execFile)('timeout', [timeoutSeconds, ...exec.command]);
+  const passes = () => passesLivenessProbe(admin.split(':')[1], router.port);
   const kind = 'idle connections over HTTP/2';
   const abuser = startAbuse(t, router, kind, 3 * abuses(128)[kind]);
   await until(() => abuser.outcomes().closed > 0);
   await until(async () => (await router.get('/readyz', { signal: AbortSignal.timeout(3000) })).error);
-  await probe();
+  assert.ok(await passes());
 
   await abuser.stop('SIGKILL');
   process.kill(pid, 'SIGSTOP');
-  await assert.rejects(probe(), { code: 124 }).finally(() => process.kill(pid, 'SIGCONT'));
+  assert.ok(!(await passes().finally(() => process.kill(pid, 'SIGCONT'))));
 });
 
 for (const limitMib of [128, 256]) {

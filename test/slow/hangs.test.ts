@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { envoyProbe } from '../../src/swap/probes.js';
 import { send, steadyLoad } from '../support/client.js';
 import { SECRET } from '../support/executor.js';
+import { passesLivenessProbe } from '../support/liveness.js';
 import { controlPlanePid } from '../support/local-containers.js';
 import { served } from '../support/manifests.js';
-import { freePort, Program, startCli } from '../support/program.js';
+import { freePort, startCli } from '../support/program.js';
 import { Router, startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
@@ -66,8 +66,7 @@ describe('what hangs is restarted within 30 s', { concurrency: 3 }, () => {
   test('a sidecar: its probe fails only while it hangs or drains, and a new control plane ends the drain', async (t) => {
     const router = await Router.create({ objects, separateEnvoy: true });
     t.after(() => router.stop());
-    const { exec, timeoutSeconds } = envoyProbe(router.adminPort, router.port);
-    const passes = async () => (await new Program('timeout', [timeoutSeconds, ...exec.command]).exited) === 0;
+    const passes = () => passesLivenessProbe(router.adminPort, router.port);
     await router.startEnvoy();
     await until(() => send(router.adminPort, '/ready').then(({ status }) => status));
     assert.ok(await passes());
@@ -76,8 +75,7 @@ describe('what hangs is restarted within 30 s', { concurrency: 3 }, () => {
     assert.ok(await passes());
 
     router.envoy.child.kill('SIGSTOP');
-    assert.ok(!(await passes()));
-    router.envoy.child.kill('SIGCONT');
+    assert.ok(!(await passes().finally(() => router.envoy.child.kill('SIGCONT'))));
     await router.process.stop('SIGKILL');
     assert.ok(await passes());
     await send(router.adminPort, '/healthcheck/fail', { method: 'POST' });

@@ -1,4 +1,5 @@
 # Envoy's liveness probe. It fails if Envoy hangs or is left draining. The image has bash, but no HTTP client.
+# Each step has its own timeout. At the probe's timeout containerd kills only this shell, and then waits for its children.
 admin=$1 public=$2
 
 get() {
@@ -8,11 +9,9 @@ export -f get
 
 # A flood can keep a new connection to the public port waiting, so that port only has to be open. A refusal gives the
 # status 1. Envoy's own watchdog ends it if a worker hangs.
-timeout 1 bash -c ': <>"/dev/tcp/127.0.0.1/$0"' "$public" 2>/dev/null
-if (($? != 1)); then
-  state=$(get "$admin" /ready)
-else
-  # The port is closed until Envoy has its routes, and while it reads a large table it answers nobody.
-  state=$(timeout 2 bash -c 'get "$0" /ready' "$admin")
-fi
+timeout 0.5 bash -c ': <>"/dev/tcp/127.0.0.1/$0"' "$public" 2>/dev/null
+is_closed=$(($? == 1))
+
+# The port is closed until Envoy has its routes, and while it reads a large table it answers nobody.
+state=$(timeout 2 bash -c 'get "$0" /ready' "$admin") || ((is_closed)) || exit 1
 [[ $state != *DRAINING* ]]
