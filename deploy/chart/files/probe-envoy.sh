@@ -1,5 +1,5 @@
 # Envoy's liveness probe. It fails if Envoy hangs or is left draining. The image has bash, but no HTTP client.
-# Each step has its own timeout. At the probe's timeout containerd kills only this shell, and then waits for its children.
+# Each step has its own timeout, because containerd would kill only this shell and then go on waiting for its children.
 admin=$1 public=$2
 
 get() {
@@ -12,6 +12,7 @@ export -f get
 timeout 0.5 bash -c ': <>"/dev/tcp/127.0.0.1/$0"' "$public" 2>/dev/null
 is_closed=$(($? == 1))
 
-# The port is closed until Envoy has its routes, and while it reads a large table it answers nobody.
+# An Envoy that reads a large table answers nobody. So silence on the admin port is no fault while the public port is
+# closed, as it is until Envoy has its first routes.
 state=$(timeout 2 bash -c 'get "$0" /ready' "$admin") || ((is_closed)) || exit 1
 [[ $state != *DRAINING* ]]
