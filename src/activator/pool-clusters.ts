@@ -3,7 +3,7 @@ import type { Upstream } from '../envoy/cluster-spec.js';
 import { removalGraceMs } from '../fission/dialling.js';
 import { formatHostPort } from '../lib/host-port.js';
 import type { LoadReport } from '../xds/load-report.js';
-import type { Backend } from './backend.js';
+import { isTrusted, type Backend } from './backend.js';
 import { Cluster, type Destination } from './cluster.js';
 import type { FailedAttempt } from './held-request.js';
 import type { Pool } from './pool.js';
@@ -94,7 +94,7 @@ export class PoolClusters {
     return upstream && this.pool.backends.byAddress.get(upstream.executorAddress);
   }
 
-  /** Removes the retired clusters that have drained. That of a pod which may serve again is kept. */
+  /** Removes the retired clusters that have drained. That of a trusted pod is kept, since the pod may be opened at any time. */
   private sweep(): void {
     const { byBackend, byIndex, pool } = this;
     const graceMs = removalGraceMs(pool.context.settings.dial);
@@ -102,7 +102,7 @@ export class PoolClusters {
     for (const [index, cluster] of byIndex.entries()) {
       if (!cluster?.isRemovable(graceMs)) continue;
       const pod = pods.get(cluster);
-      if (pod && pod.state !== 'draining') continue;
+      if (pod && isTrusted(pod, performance.now())) continue;
       if (pod) byBackend.delete(pod);
       cluster.remove();
       byIndex[index] = undefined;

@@ -8,7 +8,7 @@ import { until } from '../support/until.js';
 
 const dotted = { namespace: 'team.a' };
 const objects = [
-  ...['busy', 'slowly-replaced', 'idle', 'mesh', 'passed-on'].map((name) =>
+  ...['busy', 'slowly-replaced', 'idle', 'resting', 'mesh', 'passed-on'].map((name) =>
     served(name, { requestsPerPod: 10 }),
   ),
   served('several'),
@@ -83,6 +83,16 @@ describe('a pod that no slice lists', { concurrency: true }, () => {
     await until(() => executor.podsOf('idle').length === 2);
     await until(isResting, { pauseMs: 200 });
     assert.equal((await router.get('/idle')).json.pod, executor.podsOf('idle')[1].address);
+  });
+
+  test('costs Envoy no cluster while it rests, and then serves again', async () => {
+    const { pod } = (await router.get('/resting')).json;
+    const hasCluster = async () =>
+      (await router.clusters()).some((name) => name.startsWith('default.resting.'));
+    assert.ok(await hasCluster());
+    await until(async () => !(await hasCluster()), { timeoutMs: 30_000, pauseMs: 200 });
+    assert.equal((await router.get('/resting')).json.pod, pod);
+    assert.equal(executor.podsOf('resting').length, 1);
   });
 
   test('of a onceOnly function is used, though it takes longer to listen than a pod is trusted', async () => {
