@@ -1,8 +1,21 @@
 import { poolKeyOf, type PoolKey } from '../fission/admission.js';
 import { executorAddressOf } from '../fission/executor-address.js';
 import type { FissionFunction, FunctionEndpoints } from '../fission/objects.js';
-import type { HostPort } from '../lib/host-port.js';
+import { formatHostPort, type HostPort } from '../lib/host-port.js';
 import { FORGET_AFTER_MS } from './timings.js';
+
+interface Bar {
+  since: number;
+  /** The name of the barred pod, once a slice has told it. */
+  pod: string | undefined;
+}
+
+/** The names of the listed pods, by their addresses as the executor spells them. */
+function namesByAddress(endpoints: FunctionEndpoints | undefined): Map<string, string | undefined> {
+  return new Map(
+    endpoints?.ready.map((pod) => [executorAddressOf(pod), endpoints.names?.get(formatHostPort(pod))]),
+  );
+}
 
 /**
  * The pods that EndpointSlices list for each function. A slice does not say which generation a pod runs,
@@ -10,7 +23,7 @@ import { FORGET_AFTER_MS } from './timings.js';
  */
 export class Listings {
   private readonly endpoints = new Map<PoolKey, FunctionEndpoints>();
-  private readonly barred = new Map<PoolKey, Map<string, number>>();
+  private readonly barred = new Map<PoolKey, Map<string, Bar>>();
 
   set(key: PoolKey, endpoints: FunctionEndpoints | undefined): void {
     const before = this.endpoints.get(key);
@@ -18,26 +31,30 @@ export class Listings {
     else this.endpoints.delete(key);
     const barred = this.barred.get(key);
     if (!barred) return;
-    const wasListed = new Set(before?.ready.map(executorAddressOf));
-    const isListed = new Set(endpoints?.ready.map(executorAddressOf));
+    const [wasListed, isListed] = [namesByAddress(before), namesByAddress(endpoints)];
     // An old pod that was still starting at the update enters its slice late, so it stays barred for a while.
-    // After that, an address that enters the slice belongs to a new pod.
-    for (const [address, at] of barred) {
+    // After that, an address that enters the slice belongs to a new pod. So does one that is listed under another name.
+    for (const [address, bar] of barred) {
+      const pod = isListed.get(address) ?? bar.pod;
+      bar.pod ??= pod;
       const staysListed = wasListed.has(address) && isListed.has(address);
-      if (!staysListed && performance.now() - at > FORGET_AFTER_MS) barred.delete(address);
+      const hasLapsed = !staysListed && performance.now() - bar.since > FORGET_AFTER_MS;
+      if (hasLapsed || pod !== bar.pod) barred.delete(address);
     }
     if (barred.size === 0) this.barred.delete(key);
   }
 
   /** Bars what is listed now, and these further pods. */
   barPresent(key: PoolKey, unlisted: string[]): void {
-    this.bar(key, [...(this.endpoints.get(key)?.ready.map(executorAddressOf) ?? []), ...unlisted]);
+    this.bar(key, [...namesByAddress(this.endpoints.get(key)).keys(), ...unlisted]);
   }
 
   bar(key: PoolKey, addresses: string[]): void {
     if (addresses.length === 0) return;
-    const barred = this.barred.get(key) ?? new Map<string, number>();
-    for (const address of addresses) barred.set(address, performance.now());
+    const barred = this.barred.get(key) ?? new Map<string, Bar>();
+    const names = namesByAddress(this.endpoints.get(key));
+    for (const address of addresses)
+      barred.set(address, { since: performance.now(), pod: names.get(address) });
     this.barred.set(key, barred);
   }
 

@@ -114,6 +114,7 @@ export class SimulatedExecutor {
     const port = [...this.#byPort.values()].find(isFree)?.address.port ?? this.#byPort.size + 1;
     const pod = {
       ...{ key: fn.key, group, address: { host: '127.0.0.1', port }, isPooled, listens: true },
+      name: `pod-${this.pods.length}`,
       cap: isPooled ? fn.requestsPerPod : Infinity,
       isListable: isPooled && !fn.onceOnly && group === groupOf(world.functions.get(fn.key)),
       ...{ active: Number(isPooled), running: new Set(), requests: 0, overCap: 0, overCapUnborrowed: 0 },

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { formatHostPort } from '../../src/lib/host-port.js';
 import { SimulatedExecutor } from './simulated-executor.js';
 import { SimulatedReplica } from './simulated-replica.js';
 
@@ -111,8 +112,10 @@ export class Simulation {
   }
 
   #listing(key) {
-    const ready = this.executor.readyPodsOf(key).map(({ address }) => address);
-    return this.slices && ready.length > 0 ? { functionUid: '', ready } : undefined;
+    const pods = this.executor.readyPodsOf(key);
+    const ready = pods.map(({ address }) => address);
+    const names = new Map(pods.map(({ address, name }) => [formatHostPort(address), name]));
+    return this.slices && ready.length > 0 ? { functionUid: '', ready, names } : undefined;
   }
 
   #announcePeers() {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Listings } from '../../src/activator/listings.js';
+import { formatHostPort } from '../../src/lib/host-port.js';
 import { fn } from '../support/route-objects.js';
 
 test("a pod from before an update is ignored, and a later pod with that pod's address is not", (t) => {
@@ -18,3 +19,23 @@ test("a pod from before an update is ignored, and a later pod with that pod's ad
   list(gone, lingering);
   assert.deepEqual(listings.of(f), [gone]);
 });
+
+for (const host of ['10.0.0.5', 'fd00::5'])
+  test(`a new pod that takes an old one's address at once is used, but the old one never again (${host})`, () => {
+    const [listings, f, address] = [new Listings(), fn('f'), { host, port: 8888 }];
+    function listedAs(name) {
+      const names = new Map([[formatHostPort(address), name]]);
+      listings.set(f.key, { functionUid: '', ready: [address], names });
+      return listings.of(f);
+    }
+    listedAs('old');
+    listings.barPresent(f.key, []);
+    listings.set(f.key, undefined);
+    assert.deepEqual(listedAs('old'), []);
+    assert.deepEqual(listedAs('new'), [address]);
+
+    listings.set(f.key, undefined);
+    listings.bar(f.key, [`${host}:8888`]);
+    assert.deepEqual(listedAs('still starting at the update'), []);
+    assert.deepEqual(listedAs('newer'), [address]);
+  });
