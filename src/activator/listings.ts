@@ -6,8 +6,8 @@ import { FORGET_AFTER_MS } from './timings.js';
 
 interface Bar {
   since: number;
-  /** The name of the barred pod, once a slice has told it. */
-  pod: string | undefined;
+  /** The name of the barred pod. It is unknown until a slice lists the address. */
+  podName: string | undefined;
 }
 
 /** The names of the listed pods, by their addresses as the executor spells them. */
@@ -31,15 +31,15 @@ export class Listings {
     else this.endpoints.delete(key);
     const barred = this.barred.get(key);
     if (!barred) return;
-    const [wasListed, isListed] = [namesByAddress(before), namesByAddress(endpoints)];
-    // An old pod that was still starting at the update enters its slice late, so it stays barred for a while.
-    // After that, an address that enters the slice belongs to a new pod. So does one that is listed under another name.
+    const [oldNames, names] = [namesByAddress(before), namesByAddress(endpoints)];
     for (const [address, bar] of barred) {
-      const pod = isListed.get(address) ?? bar.pod;
-      bar.pod ??= pod;
-      const staysListed = wasListed.has(address) && isListed.has(address);
+      bar.podName ??= names.get(address);
+      const isAnotherPod = names.get(address) !== undefined && names.get(address) !== bar.podName;
+      // An old pod that was still starting at the update enters its slice late, so it stays barred for a while.
+      // After that, an address that enters the slice belongs to a new pod.
+      const staysListed = oldNames.has(address) && names.has(address);
       const hasLapsed = !staysListed && performance.now() - bar.since > FORGET_AFTER_MS;
-      if (hasLapsed || pod !== bar.pod) barred.delete(address);
+      if (isAnotherPod || hasLapsed) barred.delete(address);
     }
     if (barred.size === 0) this.barred.delete(key);
   }
@@ -54,7 +54,7 @@ export class Listings {
     const barred = this.barred.get(key) ?? new Map<string, Bar>();
     const names = namesByAddress(this.endpoints.get(key));
     for (const address of addresses)
-      barred.set(address, { since: performance.now(), pod: names.get(address) });
+      barred.set(address, { since: performance.now(), podName: names.get(address) });
     this.barred.set(key, barred);
   }
 

@@ -94,7 +94,7 @@ export class PoolClusters {
     return upstream && this.pool.backends.byAddress.get(upstream.executorAddress);
   }
 
-  /** Removes the retired clusters that have drained. That of a trusted pod is kept, since the pod may be opened at any time. */
+  /** Removes the retired clusters that have drained. A trusted pod keeps its cluster, because it may soon get requests again. */
   private sweep(): void {
     const { byBackend, byIndex, pool } = this;
     const graceMs = removalGraceMs(pool.context.settings.dial);

@@ -21,7 +21,7 @@ test("a pod from before an update is ignored, and a later pod with that pod's ad
 });
 
 for (const host of ['10.0.0.5', 'fd00::5'])
-  test(`a new pod that takes an old one's address at once is used, but the old one never again (${host})`, () => {
+  test(`a barred address is used as soon as a slice lists another pod at it (${host})`, () => {
     const [listings, f, address] = [new Listings(), fn('f'), { host, port: 8888 }];
     function listedAs(name) {
       const names = new Map([[formatHostPort(address), name]]);
