@@ -15,10 +15,10 @@ local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 -- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
 -- `sent` counts the requests that went straight to a pod in this second, and `misses` those that may still wait.
 -- `sent_before` sums `sent` over the earlier seconds, each of which counts half as much as the next. `sent_in` is the
--- second in which the last was sent.
+-- second in which the last was sent, and `streak` counts those sent since a whole minute passed without one.
 local function new_pool(name, cap)
   return { name = name, cap = cap, queue = name .. contract.clusters.queue,
-    backends = {}, count = 0, misses = 0, sent = 0, sent_before = 0, sent_in = 0, second = -1 }
+    backends = {}, count = 0, misses = 0, sent = 0, sent_before = 0, sent_in = 0, streak = 0, second = -1 }
 end
 
 -- Each second starts with no pod in use, so that spare pods fall idle and are reaped.
@@ -27,6 +27,7 @@ local function keep_time(pool, is_queued)
   if now ~= pool.second then
     pool.sent_before = (pool.sent_before / 2 + pool.sent) / 2 ^ math.max(now - pool.second - 1, 0)
     pool.sent, pool.misses = 0, is_queued and pool.misses or 0
+    pool.streak = now - pool.sent_in < 60 and pool.streak or 0
     pool.second, pool.in_use, pool.last, pool.running = now, {}, 0, 0
   end
 end
@@ -185,17 +186,20 @@ local function send_to(chosen)
   return chosen.attempts
 end
 
+-- With more than this, the streaks of many functions could earn them more calls than the heap holds.
+local LONGEST_STREAK = 16
+
 -- Counts the calls that have ended in the last seconds. A worker knows only of the calls that it has sent, but each
--- idle connection to the pod stands for one that has ended on any worker. An idle function's last call counts for a
--- minute, because a function that is refused can end no further call.
+-- idle connection to the pod stands for one that has ended on any worker. A function that is refused can end no
+-- further call, so the streak of an idle function counts too.
 local function count_ended(pool, chosen)
-  local last = pool.running == 0 and pool.second - pool.sent_in < 60 and 1 or 0
-  return math.max(pool.sent_before + pool.sent - pool.running, chosen.connections - chosen.requests, last)
+  local earlier = pool.running == 0 and math.min(pool.streak, LONGEST_STREAK) or 0
+  return math.max(pool.sent_before + pool.sent - pool.running, chosen.connections - chosen.requests, earlier)
 end
 
 local function run(handle, headers, pool, chosen)
   if headroom.to_run(pool.running, count_ended(pool, chosen), in_flight.count(handle), is_upload(headers)) then
-    pool.sent, pool.sent_in = pool.sent + 1, pool.second
+    pool.sent, pool.streak, pool.sent_in = pool.sent + 1, pool.streak + 1, pool.second
     return send_to(chosen)
   end
 end

@@ -1,14 +1,14 @@
 -- Says whether a function may have one more request, by the memory that Envoy has in use at this moment.
 -- A function needs more free memory the more requests it already has. So when memory runs short, the function with the
 -- most is refused first and the others still find room. Envoy's overload manager cannot tell functions apart.
-local ffi = require "ffi"
+local heap_in_use = require("lib.heap")
 local settings = require("settings")
 
 -- Free memory is measured up to `settings.shedding_bytes`, the level at which shedding begins. At that level a function
 -- may still have a few requests. The number then falls to one as a reserve of `settings.reserve_bytes` is used up.
 local FEW = 16
--- What a call or a WebSocket takes on top of its usual memory if it stalls.
-local BYTES_TO_STALL = settings.stall_bytes
+-- What a call or a WebSocket takes on top of its usual memory if it stalls, and what it then takes in all.
+local BYTES_TO_STALL, BYTES_STALLED = settings.stall_bytes, settings.stalled_bytes
 -- A crowd leaves this much spare for each of its requests, so that a smaller one still finds room.
 local BYTES_LEFT_PER_REQUEST = 8 * 1024
 -- What Brotli takes for a reply. gzip takes less.
@@ -18,25 +18,8 @@ local BYTES_PER_HOOK_STREAM = 12 * 1024
 -- Once memory is this many reserves past the level, every miss is refused while half of `most_held` are held.
 local RESERVES_TO_WAIT = 1.8
 
--- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
--- at 4 GiB, and macOS has no such function. With a larger heap, or there, the overload manager alone protects Envoy.
-ffi.cdef("struct mallinfo { unsigned before[7], bytes_in_use, after[2]; } mallinfo(void);")
-
--- Reading that figure is slow. While much memory is free, one reading stands for several requests.
-local BYTES_FREE_PER_SKIP = 2 * 1024 * 1024
-local MOST_SKIPS = 64
-local last_free, skips = math.huge, 0
-
 local function free_bytes()
-  if ffi.os ~= "Linux" then
-    return math.huge
-  end
-  skips = skips - 1
-  if skips < 0 then
-    last_free = settings.shedding_bytes - ffi.C.mallinfo().bytes_in_use
-    skips = math.min(last_free / BYTES_FREE_PER_SKIP, MOST_SKIPS)
-  end
-  return last_free
+  return settings.shedding_bytes - heap_in_use()
 end
 
 -- A function's first request needs no free memory, unless so many functions are busy that their first ones could fill
@@ -56,11 +39,20 @@ local function spare_bytes(free, all)
   return free - all.requests * BYTES_TO_STALL
 end
 
+-- How many calls fit below the level at which Envoy refuses every call, if all of them stall. The rest of the heap
+-- holds what Envoy took when it was idle, or more if the present calls cannot account for the memory in use. Above the
+-- level of shedding that rest is taken to be a flood, which Envoy will shed.
+local function most_running(free, all)
+  local unexplained = settings.shedding_bytes - free - all.requests * BYTES_STALLED
+  local rest = math.min(math.max(all.idle_bytes, unexplained), settings.shedding_bytes)
+  return (settings.refusing_bytes - rest) / BYTES_STALLED
+end
+
 -- A function whose calls end quickly hoards nothing, so each call that has ended in the last seconds earns it one more.
 -- But a caller can mix quick calls with slow ones. So from three quarters of `most_running`, what an ended call earns
 -- is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
-local function worth_of_ended(all)
-  return math.min(2 ^ (15 - 20 * all.requests / settings.most_running), 1)
+local function worth_of_ended(free, all)
+  return math.min(2 ^ (15 - 20 * all.requests / most_running(free, all)), 1)
 end
 
 local headroom = {}
@@ -73,7 +65,7 @@ function headroom.to_run(running, ended, all, is_upload)
   end
   local free = free_bytes()
   local least = math.min(spare_bytes(free, all), is_upload and free - settings.reserve_bytes or free)
-  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(all))
+  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(free, all))
 end
 
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its

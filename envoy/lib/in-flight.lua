@@ -1,16 +1,19 @@
 -- Counts the calls and WebSockets that this Envoy has on all pods. Lua can read a cluster's count only by its name, and
 -- each worker has a Lua state for each route table. So the states share a list of the clusters that are in use.
 -- A call that passes through the holding listener has more buffers, and counts as one and a half.
--- A count has the fields `requests`, and `functions` for the number of functions that have any.
+-- A count has the fields `requests`, `functions` for the number of functions that have any, and `idle_bytes` for the
+-- least memory that Envoy has had in use since it last had hardly any requests.
 local contract = require("contract")
 local ffi = require "ffi"
+local find_shared = require("lib.shared")
+local heap_in_use = require("lib.heap")
 local requests = require("lib.requests")
 local settings = require("settings")
 
--- Elsewhere lib/headroom.lua cannot measure memory, and has no use for the count.
+-- Elsewhere lib/heap.lua cannot measure memory, so the count is of no use.
 if ffi.os ~= "Linux" then
   local function none()
-    return { requests = 0, functions = 0 }
+    return { requests = 0, functions = 0, idle_bytes = 0 }
   end
   return { add = none, add_waiting = none, count = none, last_count = none }
 end
@@ -20,32 +23,16 @@ end
 -- The other fields need no lock, since the next count mends an increment that was lost.
 ffi.cdef([[
   typedef struct {
-    double mutex[8]; char *names; int length, round, second, questions_left, requests, functions;
+    double mutex[8], idle_bytes; char *names; int length, round, second, questions_left, requests, functions;
   } in_flight;
-  typedef struct { const char *text; size_t length; } registry_key;
-  bool envoy_dynamic_module_callback_get_shared_data(registry_key, in_flight **);
-  bool envoy_dynamic_module_callback_register_shared_data(registry_key, in_flight *);
-  void *calloc(size_t, size_t), *realloc(void *, size_t);
+  void *realloc(void *, size_t);
   int pthread_mutex_lock(void *), pthread_mutex_unlock(void *);
 ]])
 local C = ffi.C
 
--- A running Envoy may get this script from a newer control plane, so the key must change whenever the struct does.
-local KEY = "fission-envoy/in-flight/2"
-
--- Envoy keeps this registry for its dynamic modules. Its main thread runs a script before any worker does, so only one
--- thread ever registers.
-local function find_shared()
-  local key, found = ffi.new("registry_key", KEY, #KEY), ffi.new("in_flight *[1]")
-  if not C.envoy_dynamic_module_callback_get_shared_data(key, found) then
-    found[0] = C.calloc(1, ffi.sizeof("in_flight"))
-    C.envoy_dynamic_module_callback_register_shared_data(key, found[0])
-  end
-  return found[0]
-end
-
-local shared = find_shared()
+local shared = find_shared("in_flight", 3)
 local WAIT_SECONDS = 3
+local MOST_REQUESTS_WHEN_IDLE = 16
 
 local function write_names(offset, lines)
   shared.length = offset + #lines
@@ -72,6 +59,7 @@ local function count_anew(handle)
   end
   write_names(0, table.concat(kept))
   shared.requests, shared.functions = sum + math.min(requests.held(handle), sum) / 2, functions
+  shared.idle_bytes = math.min(heap_in_use(), sum > MOST_REQUESTS_WHEN_IDLE and shared.idle_bytes or math.huge)
   shared.round, shared.second = shared.round + 1, now
   shared.questions_left = settings.calls_between_counts + #kept / 4
   C.pthread_mutex_unlock(shared.mutex)

@@ -11,7 +11,7 @@ import type { VirtualHost } from '../generated/envoy/config/route/v3/VirtualHost
 import { pack, type Packed } from '../xds/protobuf.js';
 import { ATTEMPT_COUNT, IS_TIMEOUT_RETRY, RETRY_VIA_HOOK } from './attempts.js';
 import { luaScript, type LuaTable } from './lua.js';
-import { heldRequestsBelow, STALL_BYTES, type MemoryBudget } from './memory.js';
+import { heldRequestsBelow, STALL_BYTES, STALLED_BYTES, type MemoryBudget } from './memory.js';
 import type { DataPlaneSettings } from './settings.js';
 import { duration, setHeader } from './values.js';
 
@@ -37,14 +37,15 @@ export const ADMITTING: RouteAction = {
 
 /** What envoy/lib/headroom.lua and envoy/lib/in-flight.lua need to know. */
 export function headroomSettings(memory: MemoryBudget): LuaTable {
-  const { shedding, heldRequests, runningCalls, busyFunctions } = memory;
+  const { shedding, heldRequests, busyFunctions } = memory;
   const reserveBytes = shedding.oneEach - shedding.shedLargest;
   return {
     shedding_bytes: shedding.shedLargest,
     reserve_bytes: reserveBytes,
+    refusing_bytes: shedding.refuseAll,
     stall_bytes: STALL_BYTES,
+    stalled_bytes: STALLED_BYTES,
     most_held: Math.max(heldRequests, heldRequestsBelow(shedding.shedLargest)),
-    most_running: runningCalls,
     most_functions: busyFunctions,
     // A call that has ended is counted until the next count. This keeps that error near an eighth of the reserve.
     calls_between_counts: Math.floor(reserveBytes / 8 / STALL_BYTES),

@@ -9,7 +9,7 @@ const MIB = KIB * KIB;
 export const HELD_REQUEST_BYTES = 110 * KIB;
 /** What a call or a WebSocket takes on top of its usual memory if it stalls, and what it then takes in all. Measured. */
 export const STALL_BYTES = 80 * KIB;
-const STALLED_BYTES = 128 * KIB;
+export const STALLED_BYTES = 128 * KIB;
 /** What Envoy needs for one key of a rate limit and its bucket, measured with the longest key. */
 export const RATE_LIMIT_KEY_BYTES = KIB;
 
@@ -78,8 +78,6 @@ export interface MemoryBudget {
   signedBodyBytes: number;
   /** Requests that may wait for a pod. */
   heldRequests: number;
-  /** The calls that fit if all of them stall. */
-  runningCalls: number;
   /** The functions whose first call is admitted however short memory is. */
   busyFunctions: number;
   connections: ConnectionLevels;
@@ -162,7 +160,6 @@ export function memoryBudget(heapBytes: number): MemoryBudget {
     unverifiedBytes: Math.floor(heapBytes / 8),
     signedBodyBytes: clamp((shedding.oneEach - IDLE_BYTES) / 3 / MIB, 1, MOST_SIGNED_BYTES / MIB) * MIB,
     heldRequests: heldRequestsBelow(shedding.shedLargest),
-    runningCalls: Math.floor((shedding.refuseAll - IDLE_BYTES) / STALLED_BYTES),
     busyFunctions: Math.floor((shedding.goAway - shedding.shedLargest) / STALLED_BYTES),
     catchAlls: Math.floor(heapBytes / (128 * KIB)),
     rateLimitKeys: Math.floor(heapBytes / 8 / RATE_LIMIT_KEY_BYTES),

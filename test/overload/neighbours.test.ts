@@ -5,6 +5,7 @@ import http2 from 'node:http2';
 import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { memoryBudget } from '../../src/envoy/memory.js';
 import { startBystander } from '../support/bystander.js';
 import { times } from '../support/client.js';
 import { passesLivenessProbe } from '../support/liveness.js';
@@ -41,9 +42,12 @@ const BURSTS = [
 const successes = (outcomes) =>
   (outcomes[200] ?? 0) / Object.values(outcomes).reduce((sum, count) => sum + count);
 
-/** Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. */
-async function survives(t, limitMib, callersByKind, { functions, callersOf = honestCallers } = {}) {
-  const router = await startNeighbourhood(t, limitMib, functions);
+/**
+ * Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. `heapMib`
+ * is the memory that was in use as the abuse ended.
+ */
+async function survives(t, limitMib, callersByKind, { callersOf = honestCallers, ...size } = {}) {
+  const router = await startNeighbourhood(t, limitMib, size);
   const memory = memoryOf(router);
   const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / 2 ** 20;
   const before = await allocatedMib();
@@ -52,7 +56,7 @@ async function survives(t, limitMib, callersByKind, { functions, callersOf = hon
   const bystander = await startBystander(t, await callersOf(router, GRACE_MS));
   const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
   await sleep(ABUSE_MS);
-  const seen = await bystander.stop();
+  const seen = { ...(await bystander.stop()), heapMib: Math.round(await allocatedMib()) };
   const peakMib = Math.round(memory.peakMib());
   t.diagnostic(JSON.stringify({ ...seen, peakMib, abusers: abusers.map(({ outcomes }) => outcomes()) }));
   for (const abuser of abusers) assert.ok(abuser.alive, abuser.stderr);
@@ -84,21 +88,26 @@ test('a new TLS client is served beside more silent ones than may be open', asyn
   assert.deepEqual(Object.keys(secure), ['200']);
 });
 
-test('a quick function is served beside a stalled call to each of a thousand others', async (t) => {
-  const kind = 'unread late replies over many functions';
-  // No slice lists the pods here, and on two cores the roll calls of so many fall behind. A Service needs no roll call.
-  async function callersOf(router) {
-    const { probes, warm } = honestCallers(router, GRACE_MS);
-    for (const path of ['/busy-service', '/rare-service']) {
-      await router.get(path);
-      await Promise.all(times(32, () => router.get(path)));
+for (const [which, warmFunctions] of Object.entries({ others: 500, 'others that are all warm': 1000 }))
+  test(`a quick function is served beside a stalled call to each of a thousand ${which}`, async (t) => {
+    const kind = 'unread late replies over many functions';
+    // No slice lists the pods here, and on two cores the roll calls of so many fall behind. A Service needs no roll call.
+    async function callersOf(router) {
+      const { probes, warm } = honestCallers(router, GRACE_MS);
+      for (const path of ['/busy-service', '/rare-service']) {
+        await router.get(path);
+        await Promise.all(times(32, () => router.get(path)));
+      }
+      const rare = { ...warm, path: '/rare-service', pauseMs: GRACE_MS + 1000 };
+      return { probes, rare, busy: { ...warm, path: '/busy-service' } };
     }
-    const rare = { ...warm, path: '/rare-service', pauseMs: GRACE_MS + 1000 };
-    return { probes, rare, busy: { ...warm, path: '/busy-service' } };
-  }
-  const seen = await survives(t, 256, [[kind, abuses(256)[kind]]], { functions: 1000, callersOf });
-  for (const outcomes of Object.values(seen)) assert.deepEqual(Object.keys(outcomes), ['200']);
-});
+    const options = { functions: 1000, warmFunctions, callersOf };
+    const { heapMib, ...seen } = await survives(t, 256, [[kind, abuses(256)[kind]]], options);
+    for (const outcomes of Object.values(seen))
+      assert.deepEqual(Object.keys(outcomes), ['200'], JSON.stringify({ ...seen, heapMib }));
+    // Envoy cannot shed these calls, so any step that they reached would last as long as they do.
+    assert.ok(heapMib * 2 ** 20 < memoryBudget(192 * 2 ** 20).shedding.goAway, `${heapMib} MiB were in use`);
+  });
 
 test('a distant HTTP/2 client gets the end of its replies in a flood of connections', async (t) => {
   const router = await startNeighbourhood(t, 128);

@@ -73,9 +73,13 @@ function sendLater(socket) {
 
 /**
  * `limitMib` is the container's memory limit, of which `swap` gives the heap three quarters. Some kinds of abuse are spread
- * over many `functions`.
+ * over many `functions`, of which the last `warmFunctions` have a pod.
  */
-export async function startNeighbourhood(t, limitMib, functions = 100) {
+export async function startNeighbourhood(
+  t,
+  limitMib,
+  { functions = 100, warmFunctions = functions / 2 } = {},
+) {
   const many = times(functions, (index) => `many-${index}`);
   const [folder, tlsPort] = [scratchFolder(t), await freePort()];
   rotateCertificates(folder);
@@ -97,8 +101,7 @@ export async function startNeighbourhood(t, limitMib, functions = 100) {
   answerWith(router, 'replies', replyWithBytes);
   answerWith(router, 'text', streamTextLater);
   answerWith(router, 'keyed', (_, response) => response.end());
-  // Half of the many functions are warm, and half are cold.
-  for (const name of ['warm', ...many.slice(functions / 2)]) await router.get(`/${name}?now`);
+  for (const name of ['warm', ...many.slice(-warmFunctions)]) await router.get(`/${name}?now`);
   return Object.assign(router, {
     tlsPort,
     functions,

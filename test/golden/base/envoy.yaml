@@ -181,7 +181,7 @@
                                         "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                                         source_codes: {}
                                         default_source_code:
-                                          inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 15792, most_functions = 1127, calls_between_counts = 150, over_http1 = false }
+                                          inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, refusing_bytes = 2098242519, stall_bytes = 81920, stalled_bytes = 131072, most_held = 13647, most_functions = 1127, calls_between_counts = 150, over_http1 = false }
                                         clear_route_cache: false
                                         shared_vm_id: fission
                                     - name: fission.details
@@ -649,7 +649,7 @@
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.router.cluster_specifiers.lua.v3.LuaConfig
                       source_code:
-                        inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 15792, most_functions = 1127, calls_between_counts = 150 }
+                        inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, refusing_bytes = 2098242519, stall_bytes = 81920, stalled_bytes = 131072, most_held = 13647, most_functions = 1127, calls_between_counts = 150 }
                       default_cluster: miss
               validate_clusters: false
             http_protocol_options:
@@ -1658,7 +1658,7 @@
                                         "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                                         source_codes: {}
                                         default_source_code:
-                                          inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 15792, most_functions = 1127, calls_between_counts = 150, over_http1 = true }
+                                          inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, refusing_bytes = 2098242519, stall_bytes = 81920, stalled_bytes = 131072, most_held = 13647, most_functions = 1127, calls_between_counts = 150, over_http1 = true }
                                         clear_route_cache: false
                                         shared_vm_id: fission
                                     - fission.details as before
@@ -2970,7 +2970,7 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                   source_codes:
                     compress:
-                      inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 15792, most_functions = 1127, calls_between_counts = 150, begun = "compressions_begun", ended = "compressions_ended" }
+                      inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, refusing_bytes = 2098242519, stall_bytes = 81920, stalled_bytes = 131072, most_held = 13647, most_functions = 1127, calls_between_counts = 150, begun = "compressions_begun", ended = "compressions_ended" }
                   stat_prefix: shared.counter
                   clear_route_cache: false
                   shared_vm_id: fission

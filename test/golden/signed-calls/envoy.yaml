@@ -12,7 +12,7 @@
                   "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                   source_codes: {}
                   default_source_code:
-                    inline_string: Lua with { keys = { "[redacted]" }, shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 15792, most_functions = 1127, calls_between_counts = 150 }
+                    inline_string: Lua with { keys = { "[redacted]" }, shedding_bytes = 1901278003, reserve_bytes = 98482258, refusing_bytes = 2098242519, stall_bytes = 81920, stalled_bytes = 131072, most_held = 13647, most_functions = 1127, calls_between_counts = 150 }
                   clear_route_cache: false
                   shared_vm_id: fission
               - name: fission.signed-upload-room
@@ -47,7 +47,7 @@
                                     "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
                                     source_codes: {}
                                     default_source_code:
-                                      inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, stall_bytes = 81920, most_held = 13647, most_running = 15792, most_functions = 1127, calls_between_counts = 150, most_bytes = 67108864, must_fit = nil }
+                                      inline_string: Lua with { shedding_bytes = 1901278003, reserve_bytes = 98482258, refusing_bytes = 2098242519, stall_bytes = 81920, stalled_bytes = 131072, most_held = 13647, most_functions = 1127, calls_between_counts = 150, most_bytes = 67108864, must_fit = nil }
                                     clear_route_cache: false
                                     shared_vm_id: fission
                 disabled: true
