@@ -186,7 +186,8 @@ local function send_to(chosen)
   return chosen.attempts
 end
 
--- With more than this, the streaks of many functions could earn them more calls than the heap holds.
+-- A streak earns one call at most, but a longer one outlasts more of the halvings in lib/headroom.lua. After four of
+-- those the heap is nearly full, so no streak may outlast more.
 local LONGEST_STREAK = 16
 
 -- Counts the calls that have ended in the last seconds. A worker knows only of the calls that it has sent, but each

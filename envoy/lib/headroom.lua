@@ -1,4 +1,4 @@
--- Says whether a function may have one more request, by the memory that Envoy has in use at this moment.
+-- Says whether a function may have one more request, by the memory that Envoy has in use.
 -- A function needs more free memory the more requests it already has. So when memory runs short, the function with the
 -- most is refused first and the others still find room. Envoy's overload manager cannot tell functions apart.
 local heap_in_use = require("lib.heap")
@@ -7,8 +7,8 @@ local settings = require("settings")
 -- Free memory is measured up to `settings.shedding_bytes`, the level at which shedding begins. At that level a function
 -- may still have a few requests. The number then falls to one as a reserve of `settings.reserve_bytes` is used up.
 local FEW = 16
--- What a call or a WebSocket takes on top of its usual memory if it stalls, and what it then takes in all.
-local BYTES_TO_STALL, BYTES_STALLED = settings.stall_bytes, settings.stalled_bytes
+-- What a call or a WebSocket takes on top of its usual memory if it stalls.
+local BYTES_TO_STALL = settings.stall_bytes
 -- A crowd leaves this much spare for each of its requests, so that a smaller one still finds room.
 local BYTES_LEFT_PER_REQUEST = 8 * 1024
 -- What Brotli takes for a reply. gzip takes less.
@@ -39,20 +39,17 @@ local function spare_bytes(free, all)
   return free - all.requests * BYTES_TO_STALL
 end
 
--- How many calls fit below the level at which Envoy refuses every call, if all of them stall. The rest of the heap
--- holds what Envoy took when it was idle, or more if the present calls cannot account for the memory in use. Above the
--- level of shedding that rest is taken to be a flood, which Envoy will shed.
-local function most_running(free, all)
-  local unexplained = settings.shedding_bytes - free - all.requests * BYTES_STALLED
-  local rest = math.min(math.max(all.idle_bytes, unexplained), settings.shedding_bytes)
-  return (settings.refusing_bytes - rest) / BYTES_STALLED
+-- How many calls fit below the level at which Envoy refuses every call, if all of them stall. If the rest of the heap
+-- exceeds the level of shedding, the excess is taken to be a flood that Envoy will shed.
+local function most_running(all)
+  return (settings.refusing_bytes - math.min(all.rest_bytes, settings.shedding_bytes)) / settings.stalled_bytes
 end
 
 -- A function whose calls end quickly hoards nothing, so each call that has ended in the last seconds earns it one more.
 -- But a caller can mix quick calls with slow ones. So from three quarters of `most_running`, what an ended call earns
 -- is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
-local function worth_of_ended(free, all)
-  return math.min(2 ^ (15 - 20 * all.requests / most_running(free, all)), 1)
+local function worth_of_ended(all)
+  return math.min(2 ^ (15 - 20 * all.requests / most_running(all)), 1)
 end
 
 local headroom = {}
@@ -65,7 +62,7 @@ function headroom.to_run(running, ended, all, is_upload)
   end
   local free = free_bytes()
   local least = math.min(spare_bytes(free, all), is_upload and free - settings.reserve_bytes or free)
-  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(free, all))
+  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(all))
 end
 
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its

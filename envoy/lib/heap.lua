@@ -4,8 +4,8 @@ local find_shared = require("lib.shared")
 local settings = require("settings")
 
 -- Envoy's allocator answers the C library's mallinfo with the figure that the overload manager reads. The figure wraps
--- at 4 GiB. macOS has no such function, so there the heap counts as empty. In both cases the overload manager alone
--- protects Envoy.
+-- at 4 GiB, and macOS has no such function, so there the heap counts as empty. In both cases admission sees too little,
+-- and it is the overload manager that protects Envoy.
 if ffi.os ~= "Linux" then
   return function()
     return 0

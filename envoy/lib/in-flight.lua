@@ -1,8 +1,8 @@
 -- Counts the calls and WebSockets that this Envoy has on all pods. Lua can read a cluster's count only by its name, and
 -- each worker has a Lua state for each route table. So the states share a list of the clusters that are in use.
 -- A call that passes through the holding listener has more buffers, and counts as one and a half.
--- A count has the fields `requests`, `functions` for the number of functions that have any, and `idle_bytes` for the
--- least memory that Envoy has had in use since it last had hardly any requests.
+-- A count has the fields `requests`, `functions` for the number of functions that have any, and `rest_bytes` for the
+-- memory that is in use for all else, such as the configuration.
 local contract = require("contract")
 local ffi = require "ffi"
 local find_shared = require("lib.shared")
@@ -13,7 +13,7 @@ local settings = require("settings")
 -- Elsewhere lib/heap.lua cannot measure memory, so the count is of no use.
 if ffi.os ~= "Linux" then
   local function none()
-    return { requests = 0, functions = 0, idle_bytes = 0 }
+    return { requests = 0, functions = 0, rest_bytes = 0 }
   end
   return { add = none, add_waiting = none, count = none, last_count = none }
 end
@@ -23,7 +23,7 @@ end
 -- The other fields need no lock, since the next count mends an increment that was lost.
 ffi.cdef([[
   typedef struct {
-    double mutex[8], idle_bytes; char *names; int length, round, second, questions_left, requests, functions;
+    double mutex[8], rest_bytes; char *names; int length, round, second, questions_left, requests, functions;
   } in_flight;
   void *realloc(void *, size_t);
   int pthread_mutex_lock(void *), pthread_mutex_unlock(void *);
@@ -32,12 +32,18 @@ local C = ffi.C
 
 local shared = find_shared("in_flight", 3)
 local WAIT_SECONDS = 3
-local MOST_REQUESTS_WHEN_IDLE = 16
 
 local function write_names(offset, lines)
   shared.length = offset + #lines
   shared.names = C.realloc(shared.names, shared.length + 1)
   ffi.copy(shared.names + offset, lines)
+end
+
+-- A request takes anything up to `stalled_bytes`, so the memory in use gives only bounds for the rest. The earlier
+-- estimate stands while it lies between them.
+local function estimate_rest(count)
+  local in_use = heap_in_use()
+  return math.min(math.max(shared.rest_bytes, in_use - count * settings.stalled_bytes), in_use)
 end
 
 -- Sums the counts of the listed clusters, and takes the idle ones off the list. A long list is counted less often.
@@ -59,7 +65,7 @@ local function count_anew(handle)
   end
   write_names(0, table.concat(kept))
   shared.requests, shared.functions = sum + math.min(requests.held(handle), sum) / 2, functions
-  shared.idle_bytes = math.min(heap_in_use(), sum > MOST_REQUESTS_WHEN_IDLE and shared.idle_bytes or math.huge)
+  shared.rest_bytes = estimate_rest(shared.requests + waiters)
   shared.round, shared.second = shared.round + 1, now
   shared.questions_left = settings.calls_between_counts + #kept / 4
   C.pthread_mutex_unlock(shared.mutex)

@@ -13,7 +13,7 @@ function unverified.begin(bytes)
   if os.time() ~= second then
     second, unfinished = os.time(), 0
   end
-  local others = { requests = unfinished, functions = 0 }
+  local others = { requests = unfinished, functions = 0, rest_bytes = 0 }
   unfinished = unfinished + 1
   return bytes < contract.limits.shortestUpload or headroom.to_run(others.requests, 0, others)
 end

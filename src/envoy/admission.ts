@@ -35,7 +35,7 @@ export const ADMITTING: RouteAction = {
   auto_host_rewrite: { value: true },
 };
 
-/** What envoy/lib/headroom.lua and envoy/lib/in-flight.lua need to know. */
+/** What envoy/lib/headroom.lua, heap.lua and in-flight.lua need to know. */
 export function headroomSettings(memory: MemoryBudget): LuaTable {
   const { shedding, heldRequests, busyFunctions } = memory;
   const reserveBytes = shedding.oneEach - shedding.shedLargest;

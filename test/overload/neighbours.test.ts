@@ -63,7 +63,7 @@ async function survives(t, limitMib, callersByKind, { callersOf = honestCallers,
   await Promise.all(abusers.map((abuser) => abuser.stop('SIGKILL')));
 
   assert.ok(peakMib < limitMib, `Envoy took ${peakMib} MiB`);
-  assert.doesNotMatch(router.process.stderr, /not valid HTTP \(overload/);
+  assert.doesNotMatch(router.process.stderr, /not valid HTTP \(overload|script log/);
   const isServed = async (path) =>
     (await router.get(path, { method: 'POST', body: Buffer.alloc(2 ** 20) })).status === 200;
   await until(async () => (await isServed('/cold')) && isServed('/warm'), { timeoutMs: RECOVERY_MS });
