@@ -25,6 +25,12 @@ type LinkTls = NonNullable<Link['tls']>;
 
 const DISCOVERY_RESPONSE = 'envoy.service.discovery.v3.DiscoveryResponse';
 
+/**
+ * A stream's window is also what Envoy queues for it before it pauses the caller. With the default of 16 MiB, a body
+ * whose signature is being checked would be read ahead, and take three times its length.
+ */
+const PROCESSOR_WINDOW_BYTES = 256 * 1024;
+
 const secretPath = ({ secretsPrefix }: LinkTls, name: string): string => `${secretsPrefix}.${name}.json`;
 
 /** Files to write beside the bootstrap, by path. They hold paths, not keys. */
@@ -79,23 +85,27 @@ function mutualTls(tls: LinkTls): TransportSocket {
  */
 export function controlPlaneClusters({ address, replicated, tls }: Link): Cluster[] {
   const connection_keepalive = { interval: duration(5000), timeout: duration(20_000) };
-  const common: Cluster = {
+  const common = (name: string): Cluster => ({
+    name,
     connect_timeout: duration(1000),
     circuit_breakers: NO_CIRCUIT_BREAKERS,
     transport_socket: tls && mutualTls(tls),
     typed_extension_protocol_options: httpOptions({
-      explicit_http_config: { http2_protocol_options: { connection_keepalive } },
+      explicit_http_config: {
+        http2_protocol_options: {
+          connection_keepalive,
+          ...(name === REPLICA_CLUSTER && { initial_stream_window_size: { value: PROCESSOR_WINDOW_BYTES } }),
+        },
+      },
     }),
-  };
+  });
   const direct = (name: string): Cluster => ({
-    ...common,
-    name,
+    ...common(name),
     ...(!isIP(address.host) && { type: 'LOGICAL_DNS', dns_lookup_family: 'V4_PREFERRED' }),
     load_assignment: singleEndpoint(name, address),
   });
   const told: Cluster = {
-    ...common,
-    name: REPLICA_CLUSTER,
+    ...common(REPLICA_CLUSTER),
     type: 'EDS',
     eds_cluster_config: { eds_config: FROM_ADS },
   };

@@ -74,7 +74,7 @@ export interface MemoryBudget {
   shedding: SheddingLevels;
   /** What bodies may take together while their signatures are being checked. */
   unverifiedBytes: number;
-  /** The longest body of a signed call. Envoy holds it whole, and may read as much ahead, and copy that for the control plane. */
+  /** The longest body of a signed call. Envoy holds it whole, so it may take a third of the room that an idle Envoy has. */
   signedBodyBytes: number;
   /** Requests that may wait for a pod. */
   heldRequests: number;

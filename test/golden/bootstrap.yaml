@@ -45,7 +45,15 @@ static_resources:
                       port_value: 18000
         named_endpoints: {}
         cluster_name: control-plane
-    - typed_extension_protocol_options: all as before
+    - typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          explicit_http_config:
+            http2_protocol_options:
+              initial_stream_window_size: 262144
+              connection_keepalive:
+                interval: 5s
+                timeout: 20s
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
       name: control-plane.replica
       connect_timeout: 1s
       circuit_breakers:

@@ -81,6 +81,31 @@ describe('with the heap of a 256Mi container', () => {
     }
   });
 
+  test('a signed upload is not read ahead of a control plane that falls behind', async (t) => {
+    const router = await start(t, HEAP_MIB);
+    const [path, method, body] = ['/fission-function/uploads', 'POST', Buffer.alloc(39 * MIB)];
+    const headers = signed(path, { method, body });
+    const received = () => router.stat('^http.internal.downstream_cx_rx_bytes_total$');
+    const upload = http.request({ host: '127.0.0.1', port: router.internalPort, path, method, headers });
+    upload.write(body.subarray(0, MIB));
+    await until(async () => (await received()) > MIB);
+
+    router.process.child.kill('SIGSTOP');
+    upload.end(body.subarray(MIB));
+    let [before, bytes] = [0, 0];
+    await until(
+      async () => {
+        [before, bytes] = [bytes, await received()];
+        return bytes === before;
+      },
+      { pauseMs: 250 },
+    );
+    router.process.child.kill('SIGCONT');
+    const [response] = await once(upload, 'response');
+    assert.equal(JSON.parse(await buffer(response)).bodyLength, body.length);
+    assert.ok(bytes < 8 * MIB, `Envoy read ${bytes} bytes`);
+  });
+
   test('a signed body that could never fit gets 413, which names the limit', async (t) => {
     const router = await start(t, HEAP_MIB);
     const [target, method] = ['/fission-function/uploads', 'POST'];
