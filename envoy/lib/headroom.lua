@@ -65,6 +65,13 @@ function headroom.to_run(running, ended, all, is_upload)
   return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(all))
 end
 
+-- The uploads whose signatures are not yet checked count as the calls of one function that runs alone.
+function headroom.to_be_verified(unverified)
+  local all = { requests = unverified, functions = 0 }
+  local spare = spare_bytes(free_bytes(), all)
+  return unverified * BYTES_LEFT_PER_REQUEST < spare or has_few(unverified, spare, all, 0)
+end
+
 -- `held` counts the requests that wait, for all functions. One more may wait if they fit the free memory, or if its
 -- function `is_modest`. A fixed limit applies too, since a burst is admitted before it has taken its memory.
 local function can_hold(held, free, spare, is_modest)

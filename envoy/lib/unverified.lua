@@ -13,9 +13,8 @@ function unverified.begin(bytes)
   if os.time() ~= second then
     second, unfinished = os.time(), 0
   end
-  local others = { requests = unfinished, functions = 0, rest_bytes = 0 }
   unfinished = unfinished + 1
-  return bytes < contract.limits.shortestUpload or headroom.to_run(others.requests, 0, others)
+  return bytes < contract.limits.shortestUpload or headroom.to_be_verified(unfinished - 1)
 end
 
 function unverified.finish()
