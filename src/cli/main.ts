@@ -49,10 +49,15 @@ function routerCommand(name: string): Command {
   return withTlsFlags(command, "the control plane's", "Envoys'");
 }
 
+function readinessOption(): Option {
+  return new Option('--readiness-port <port>', 'a port for /readyz alone (default: none)').argParser(port);
+}
+
 withSpecFolder(routerCommand('serve'))
   .description("route requests to Fission's functions")
   .option('--kubeconfig <file>', "the cluster to read (default: KUBECONFIG, or the pod's own account)")
   .option('--heap-mib <size>', "Envoy's heap, in place of FISSION_ENVOY_HEAP_MIB")
+  .addOption(readinessOption())
   .addOption(
     new Option('--executorUrl <url>', "Fission's executor")
       .argParser(httpUrl)
@@ -68,6 +73,7 @@ withTlsFlags(program.command('bootstrap'), "Envoy's", "the control plane's")
   .description('print the configuration file for an Envoy that someone else runs')
   .requiredOption('--xds-addr <host:port>', 'where Envoy reaches the control plane', hostPort)
   .option('--envoy-admin-addr <host:port>', "Envoy's admin port (default: none)", hostPort)
+  .addOption(readinessOption())
   .option('--xds-replicated', '--xds-addr leads to any one of several control planes')
   .addOption(
     new Option('--xds-protocol <name>', 'the kind of ADS').choices(['delta', 'sotw']).default('delta'),

@@ -6,6 +6,7 @@ import { PIPE_BYTES } from './memory.js';
 import { CONTROL_PLANE_CLUSTER } from './names.js';
 import type { Struct } from '../generated/google/protobuf/Struct.js';
 import { overloadManager } from './overload.js';
+import { readinessListener } from './readiness-listener.js';
 import { statsSettings } from './stats.js';
 import { duration, extension, FROM_ADS, socketAddress } from './values.js';
 
@@ -17,6 +18,7 @@ export interface BootstrapOptions {
   /** Envoy sheds load as the memory that it has in use nears this size. */
   heapBytes: number;
   adminAddress?: HostPort;
+  readinessAddress?: HostPort;
 }
 
 const BOOTSTRAP = 'envoy.config.bootstrap.v3.Bootstrap';
@@ -59,11 +61,15 @@ const RUNTIME: Struct = {
 };
 
 /** The file that starts an Envoy, in its JSON form. All else comes from the control plane. */
-export function bootstrap({ nodeId, link, protocol, heapBytes, adminAddress }: BootstrapOptions): object {
+export function bootstrap(options: BootstrapOptions): object {
+  const { nodeId, link, protocol, heapBytes, adminAddress, readinessAddress } = options;
   const bytes = encode(BOOTSTRAP, {
     node: { id: nodeId, cluster: 'fission-router' },
     admin: adminAddress && { address: socketAddress(adminAddress) },
-    static_resources: { clusters: controlPlaneClusters(link) },
+    static_resources: {
+      clusters: controlPlaneClusters(link),
+      listeners: readinessAddress && [readinessListener(readinessAddress)],
+    },
     dynamic_resources: {
       ads_config: controlPlaneApi(protocol === 'delta' ? 'DELTA_GRPC' : 'GRPC'),
       cds_config: FROM_ADS,

@@ -41,15 +41,18 @@ export function readMetricsAddress(env: Environment, host: string, usualPort: nu
   return env.address('METRICS_ADDR', host) ?? { host, port: usualPort };
 }
 
-/** `host` is where the listeners bind unless FISSION_ENVOY_HOST says otherwise. */
+/** Where the listeners bind, which is `host` unless FISSION_ENVOY_HOST says otherwise. */
+export function readHost(env: Environment, host: string): string {
+  return env.read('FISSION_ENVOY_HOST', 'an IP address', (text) => (isIP(text) ? text : undefined)) ?? host;
+}
+
 export function readDataPlaneSettings(env: Environment, ports: RouterPorts, host: string): DataPlaneSettings {
   if (ports.routerPort === ports.routerInternalPort) {
     throw new UserError(
       `--routerPort and --routerInternalPort are both ${ports.routerPort}, but must differ.`,
     );
   }
-  const bound =
-    env.read('FISSION_ENVOY_HOST', 'an IP address', (text) => (isIP(text) ? text : undefined)) ?? host;
+  const bound = readHost(env, host);
   const version = (text: string): string | undefined => (/^[\w.+-]{1,64}$/.test(text) ? text : undefined);
   return {
     addresses: {

@@ -2,7 +2,7 @@
 import { ENVOY_FLAGS } from '../envoy/flags.js';
 import { MOST_WORKERS_UNASKED } from '../envoy/workers.js';
 import { UserError } from '../lib/errors.js';
-import { controlPlaneProbes, envoyProbe, withTimeToWait } from './probes.js';
+import { controlPlaneProbe, envoyProbe, readinessProbe, startupProbe } from './probes.js';
 import { divide, heapMibOf, workersOf } from './resources.js';
 import { routerContainer, type Container, type PodSpec } from './workload.js';
 
@@ -32,6 +32,7 @@ export const BOOTSTRAP_VOLUME = 'envoy-bootstrap';
 
 const XDS_PORT = 18000;
 const ADMIN_PORT = 19000;
+const READINESS_PORT = 19001;
 const XDS = `127.0.0.1:${XDS_PORT}`;
 const ADMIN = `127.0.0.1:${ADMIN_PORT}`;
 const MOUNT = { name: BOOTSTRAP_VOLUME, mountPath: '/run/fission-envoy' };
@@ -60,8 +61,9 @@ export function controlPlaneFields(
     command: [PROGRAM, 'supervise', '--', ...serve, ...(heap ? ['--heap-mib', String(heap)] : [])],
     resources: divide(router.resources, settings.workers).controlPlane,
     securityContext: { ...CONFINED, ...router.securityContext },
-    readinessProbe: router.readinessProbe && withTimeToWait(router.readinessProbe),
-    ...controlPlaneProbes(settings.metricsPort),
+    startupProbe: startupProbe(settings.publicPort),
+    readinessProbe: readinessProbe(router.readinessProbe, READINESS_PORT),
+    livenessProbe: settings.metricsPort ? controlPlaneProbe(settings.metricsPort) : undefined,
   };
 }
 
@@ -89,7 +91,7 @@ export function initContainers(pod: PodSpec, images: Images, settings: PodSettin
   const router = routerContainer(pod);
   const taken = [...pod.containers, ...(pod.initContainers ?? [])]
     .flatMap(({ ports }) => ports ?? [])
-    .find(({ containerPort }) => [XDS_PORT, ADMIN_PORT].includes(containerPort));
+    .find(({ containerPort }) => [XDS_PORT, ADMIN_PORT, READINESS_PORT].includes(containerPort));
   if (taken) throw new UserError(`The pod uses port ${taken.containerPort}, which the swap needs.`);
 
   // Envoy's image runs as root unless a user is named. A pod with no security context, as on OpenShift, is left for the
@@ -99,14 +101,22 @@ export function initContainers(pod: PodSpec, images: Images, settings: PodSettin
   const securityContext = { ...CONFINED, ...router.securityContext, ...user };
   const resources = divide(router.resources, settings.workers);
   const heap = heapMibOf(router.resources, settings.heapMib);
-  const bootstrap = ['bootstrap', '--xds-addr', XDS, '--envoy-admin-addr', ADMIN, '--output', BOOTSTRAP_FILE];
+  const bootstrap = [
+    'bootstrap',
+    '--xds-addr',
+    XDS,
+    '--envoy-admin-addr',
+    ADMIN,
+    '--readiness-port',
+    String(READINESS_PORT),
+  ];
   return [
     {
       name: 'envoy-bootstrap',
       image: images.image,
       // This container and the control plane must run the same image, even when its tag has moved.
       imagePullPolicy: router.imagePullPolicy,
-      command: [PROGRAM, ...bootstrap],
+      command: [PROGRAM, ...bootstrap, '--output', BOOTSTRAP_FILE],
       ...(heap && { env: [{ name: 'FISSION_ENVOY_HEAP_MIB', value: String(heap) }] }),
       volumeMounts: [MOUNT],
       resources: resources.controlPlane,

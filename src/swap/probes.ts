@@ -18,18 +18,32 @@ const LIVENESS = {
   terminationGracePeriodSeconds: 1,
 };
 
-/** In a flood of connections the readiness probe waits its turn, for longer than the 1 s that Fission's chart allows. */
+/** In a flood Envoy can pause in accepting connections for 2 s, and Fission's chart allows the probe only 1 s. */
 export const READINESS_SECONDS = 5;
 
-export function withTimeToWait(readiness: Probe): Probe {
-  const { httpGet, timeoutSeconds = 0 } = readiness;
+const get = (path: string, port: number): object => ({ httpGet: { path, port, scheme: 'HTTP' } });
+
+/** Points Fission's readiness probe at Envoy's port for it, and keeps its other times. */
+export function readinessProbe(fissions: Probe | undefined, readinessPort: number): Probe | undefined {
+  if (!fissions?.httpGet) return fissions;
   return {
     periodSeconds: 10,
     successThreshold: 1,
     failureThreshold: 3,
-    ...readiness,
-    ...(httpGet && { httpGet: { scheme: 'HTTP', ...httpGet } }),
-    timeoutSeconds: Math.max(timeoutSeconds, READINESS_SECONDS),
+    ...fissions,
+    ...get('/readyz', readinessPort),
+    timeoutSeconds: Math.max(fissions.timeoutSeconds ?? 0, READINESS_SECONDS),
+  };
+}
+
+/** The readiness port answers even if Envoy has rejected the public listener. So that listener must answer once first. */
+export function startupProbe(publicPort: number): object {
+  return {
+    ...get('/readyz', publicPort),
+    periodSeconds: 1,
+    timeoutSeconds: READINESS_SECONDS,
+    successThreshold: 1,
+    failureThreshold: STARTUP_SECONDS,
   };
 }
 
@@ -41,18 +55,7 @@ export function envoyProbe(adminPort: number, publicPort: number): object {
   };
 }
 
-/** `supervise` restarts a hung Node sooner, and keeps the pod ready meanwhile. These probes act when `supervise` fails too. */
-export function controlPlaneProbes(metricsPort: number | undefined): Record<string, object | undefined> {
-  if (!metricsPort) return { startupProbe: undefined, livenessProbe: undefined };
-  const get = (path: string): object => ({ httpGet: { path, port: metricsPort, scheme: 'HTTP' } });
-  return {
-    startupProbe: {
-      ...get('/readyz'),
-      periodSeconds: 1,
-      timeoutSeconds: 1,
-      successThreshold: 1,
-      failureThreshold: STARTUP_SECONDS,
-    },
-    livenessProbe: { ...get('/healthz'), ...LIVENESS },
-  };
+/** `supervise` restarts a hung Node sooner, and keeps the pod ready meanwhile. This probe acts when `supervise` fails too. */
+export function controlPlaneProbe(metricsPort: number): object {
+  return { ...get('/healthz', metricsPort), ...LIVENESS };
 }

@@ -6,8 +6,9 @@ import { describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { memoryBudget } from '../../src/envoy/memory.js';
+import { READINESS_SECONDS } from '../../src/swap/probes.js';
 import { startBystander } from '../support/bystander.js';
-import { times } from '../support/client.js';
+import { send, times } from '../support/client.js';
 import { passesLivenessProbe } from '../support/liveness.js';
 import {
   abuses,
@@ -46,7 +47,12 @@ const successes = (outcomes) =>
  * Runs the abuse, checks that the router has come through and recovers, and returns what the bystander saw. `heapMib`
  * is the memory that was in use as the abuse ended.
  */
-async function survives(t, limitMib, callersByKind, { callersOf = honestCallers, ...size } = {}) {
+async function survives(
+  t,
+  limitMib,
+  callersByKind,
+  { callersOf = honestCallers, targetOf = (router) => router, ...size } = {},
+) {
   const router = await startNeighbourhood(t, limitMib, size);
   const memory = memoryOf(router);
   const allocatedMib = async () => JSON.parse(await router.admin('/memory')).allocated / 2 ** 20;
@@ -54,7 +60,7 @@ async function survives(t, limitMib, callersByKind, { callersOf = honestCallers,
 
   const quietCalls = await openQuietCalls(router);
   const bystander = await startBystander(t, await callersOf(router, GRACE_MS));
-  const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, router, kind, callers));
+  const abusers = callersByKind.map(([kind, callers]) => startAbuse(t, targetOf(router), kind, callers));
   await sleep(ABUSE_MS);
   const seen = { ...(await bystander.stop()), heapMib: Math.round(await allocatedMib()) };
   const peakMib = Math.round(memory.peakMib());
@@ -76,8 +82,8 @@ async function survives(t, limitMib, callersByKind, { callersOf = honestCallers,
 
 async function withstands(t, limitMib, kinds) {
   const shares = kinds.map((kind) => [kind, Math.ceil(abuses(limitMib)[kind] / kinds.length)]);
-  const { probes, warm, cold, overHttp2 } = await survives(t, limitMib, shares);
-  assert.deepEqual(Object.keys(probes), ['200']);
+  const { probes, healthChecks, warm, cold, overHttp2 } = await survives(t, limitMib, shares);
+  for (const outcomes of [probes, healthChecks]) assert.deepEqual(Object.keys(outcomes), ['200']);
   for (const outcomes of [warm, cold, overHttp2]) assert.ok(successes(outcomes) >= 0.999);
 }
 
@@ -88,18 +94,30 @@ test('a new TLS client is served beside more silent ones than may be open', asyn
   assert.deepEqual(Object.keys(secure), ['200']);
 });
 
+test('a warm function is served beside a flood on the readiness port', async (t) => {
+  const kind = 'unfinished headers';
+  // Longer headers would be refused at once.
+  const targetOf = (router) => ({
+    ...router,
+    port: router.readinessPort,
+    headerLimits: { kibibytes: 8, count: 100 },
+  });
+  const { warm } = await survives(t, 128, [[kind, abuses(128)[kind]]], { targetOf });
+  assert.deepEqual(Object.keys(warm), ['200']);
+});
+
 for (const [which, warmFunctions] of Object.entries({ others: 500, 'others that are all warm': 1000 }))
   test(`a quick function is served beside a stalled call to each of a thousand ${which}`, async (t) => {
     const kind = 'unread late replies over many functions';
     // No slice lists the pods here, and on two cores the roll calls of so many fall behind. A Service needs no roll call.
     async function callersOf(router) {
-      const { probes, warm } = honestCallers(router, GRACE_MS);
+      const { probes, healthChecks, warm } = honestCallers(router, GRACE_MS);
       for (const path of ['/busy-service', '/rare-service']) {
         await router.get(path);
         await Promise.all(times(32, () => router.get(path)));
       }
       const rare = { ...warm, path: '/rare-service', pauseMs: GRACE_MS + 1000 };
-      return { probes, rare, busy: { ...warm, path: '/busy-service' } };
+      return { probes, healthChecks, rare, busy: { ...warm, path: '/busy-service' } };
     }
     const options = { functions: 1000, warmFunctions, callersOf };
     const { heapMib, ...seen } = await survives(t, 256, [[kind, abuses(256)[kind]]], options);
@@ -124,19 +142,23 @@ test('a distant HTTP/2 client gets the end of its replies in a flood of connecti
   for (let call = 0; call < 10; call++) assert.equal(await callFromAfar(), 6000);
 });
 
-test("Envoy's liveness probe passes while a flood keeps new connections waiting, and fails if Envoy hangs", async (t) => {
+test('the readiness and the liveness probe pass while a flood keeps new connections waiting, and not if Envoy hangs', async (t) => {
   const router = await startNeighbourhood(t, 128);
   const { admin, pid } = router.process.logs.find(({ msg }) => msg === 'Envoy started');
-  const passes = () => passesLivenessProbe(admin.split(':')[1], router.port);
+  const isReady = async () => {
+    const signal = AbortSignal.timeout(READINESS_SECONDS * 1000);
+    return (await send(router.readinessPort, '/readyz', { signal })).status === 200;
+  };
+  const probes = () => Promise.all([isReady(), passesLivenessProbe(admin.split(':')[1], router.port)]);
   const kind = 'idle connections over HTTP/2';
   const abuser = startAbuse(t, router, kind, 3 * abuses(128)[kind]);
   await until(() => abuser.outcomes().closed > 0);
   await until(async () => (await router.get('/readyz', { signal: AbortSignal.timeout(3000) })).error);
-  assert.ok(await passes());
+  assert.deepEqual(await probes(), [true, true]);
 
   await abuser.stop('SIGKILL');
   process.kill(pid, 'SIGSTOP');
-  assert.ok(!(await passes().finally(() => process.kill(pid, 'SIGCONT'))));
+  assert.deepEqual(await probes().finally(() => process.kill(pid, 'SIGCONT')), [false, false]);
 });
 
 for (const limitMib of [128, 256]) {

@@ -21,7 +21,7 @@ export const controlPlanePid = (supervisor) => supervisor.logs.findLast((line) =
 /** `places` maps paths and URLs in the containers to local ones. */
 export async function localContainers(t, places) {
   const ports = {};
-  for (const port of [8888, 8889, 8080, 18000, 19000]) ports[port] = await freePort();
+  for (const port of [8888, 8889, 8080, 18000, 19000, 19001]) ports[port] = await freePort();
   const local = { ...ports, '0.0.0.0': '127.0.0.1', ...places };
   const known = new RegExp(Object.keys(local).join('|').replaceAll('.', '\\.'), 'g');
   const localise = (text) => text.replace(known, (found) => local[found]);

@@ -81,12 +81,13 @@ export async function startNeighbourhood(
   { functions = 100, warmFunctions = functions / 2 } = {},
 ) {
   const many = times(functions, (index) => `many-${index}`);
-  const [folder, tlsPort] = [scratchFolder(t), await freePort()];
+  const [folder, tlsPort, readinessPort] = [scratchFolder(t), await freePort(), await freePort()];
   rotateCertificates(folder);
   const keys = keyFolder({ partners: { acme: 'acme-secret' } });
   t.after(() => keys.remove());
   const router = await startRouter({
     objects: [NEIGHBOURS, many.map((name) => served(name, ROOMY))],
+    args: ['--readiness-port', readinessPort],
     env: {
       FISSION_ENVOY_HEAP_MIB: limitMib * 0.75,
       FISSION_ENVOY_WORKERS: 2,
@@ -104,6 +105,7 @@ export async function startNeighbourhood(
   for (const name of ['warm', ...many.slice(-warmFunctions)]) await router.get(`/${name}?now`);
   return Object.assign(router, {
     tlsPort,
+    readinessPort,
     functions,
     headerLimits: memoryBudget(limitMib * 0.75 * 2 ** 20).headers,
   });
@@ -192,14 +194,21 @@ export function memoryOf(router) {
   return { mib: () => kib('RssAnon') / 1024, peakMib: () => (kib('VmHWM') - kib('RssFile')) / 1024 };
 }
 
-/** The bystander's callers. In the first `graceMs` only the probes count. */
-export const honestCallers = ({ port, tlsPort }, graceMs) => ({
+/** The bystander's callers. In the first `graceMs` only the kubelet's probes and a load balancer's health checks count. */
+export const honestCallers = ({ port, tlsPort, readinessPort }, graceMs) => ({
   warm: { port, path: '/warm', connection: 'kept', pauseMs: 5, graceMs },
   cold: { port, path: '/cold', connection: 'kept', pauseMs: 200, graceMs },
   overHttp2: { port, path: '/warm', connection: 'http2', pauseMs: 50, graceMs },
   newcomer: { port, path: '/warm', connection: 'new', pauseMs: 50, graceMs },
   secure: { port: tlsPort, path: '/warm', connection: 'tls', pauseMs: 200, graceMs },
-  probes: { port, path: '/readyz', connection: 'new', pauseMs: 50, timeoutMs: READINESS_SECONDS * 1000 },
+  healthChecks: { port, path: '/readyz', connection: 'new', pauseMs: 50 },
+  probes: {
+    port: readinessPort,
+    path: '/readyz',
+    connection: 'new',
+    pauseMs: 50,
+    timeoutMs: READINESS_SECONDS * 1000,
+  },
 });
 
 /** Opens calls that then stay quiet: a stream, one that waits for its first byte, and a WebSocket. `finish` tells how they end. */

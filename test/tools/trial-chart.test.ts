@@ -79,6 +79,7 @@ test("it has none of the labels that Fission selects on, and the swap's command 
       c.command,
       c.args,
       c.startupProbe,
+      c.readinessProbe?.httpGet.port,
       c.livenessProbe,
     ]);
   assert.deepEqual(lines(template), lines(swapped));
@@ -224,8 +225,12 @@ test("the edge layout's own command lines serve over mutual TLS, and its Envoy d
   );
   assert.equal(await start(initContainers[0].command).exited, 0);
   start(envoy.command);
-  for (const { readinessProbe } of [router, envoy]) {
-    const { path: target, port } = readinessProbe.httpGet;
+  const probes = [router, envoy].flatMap(({ startupProbe, readinessProbe }) => [
+    startupProbe,
+    readinessProbe,
+  ]);
+  for (const { httpGet } of probes) {
+    const { path: target, port } = httpGet;
     await until(async () => (await get(target, port)).status === 200, { timeoutMs: 90_000 });
   }
 

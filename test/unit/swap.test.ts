@@ -26,11 +26,11 @@ describe('the patch', () => {
     assert.deepEqual(after.metadata.labels, before.metadata.labels);
   });
 
-  test('gives the readiness probe time to wait behind a flood, and keeps a longer time', () => {
+  test('moves the readiness probe to its own port, and gives it time for a flood or keeps a longer time', () => {
     const template = original();
     const probeOf = ({ spec }) => spec.containers[0].readinessProbe;
     assert.equal(probeOf(swapped(template)).timeoutSeconds, 5);
-    assert.equal(probeOf(swapped(template)).httpGet.path, '/readyz');
+    assert.deepEqual(probeOf(swapped(template)).httpGet, { path: '/readyz', port: 19001, scheme: 'HTTP' });
     probeOf(template).timeoutSeconds = 9;
     assert.equal(probeOf(swapped(template)).timeoutSeconds, 9);
   });

@@ -23,9 +23,9 @@ imagePullPolicy: {{ .Values.imagePullPolicy }}
 name: envoy-bootstrap
 {{ include "fission-envoy.image" . }}
 {{- if .Values.edge.enabled }}
-command: [fission-envoy, bootstrap, --xds-addr, "{{ include "fission-envoy.xdsName" . }}.{{ .Release.Namespace }}.svc:18000", --xds-replicated, --envoy-admin-addr, "127.0.0.1:19000", --output, /run/fission-envoy/bootstrap.json{{ if not .Values.edge.insecure }}, {{ include "fission-envoy.tlsFlags" . }}{{ end }}]
+command: [fission-envoy, bootstrap, --xds-addr, "{{ include "fission-envoy.xdsName" . }}.{{ .Release.Namespace }}.svc:18000", --xds-replicated, --envoy-admin-addr, "127.0.0.1:19000", --readiness-port, "19001", --output, /run/fission-envoy/bootstrap.json{{ if not .Values.edge.insecure }}, {{ include "fission-envoy.tlsFlags" . }}{{ end }}]
 {{- else }}
-command: [fission-envoy, bootstrap, --xds-addr, "127.0.0.1:18000", --envoy-admin-addr, "127.0.0.1:19000", --output, /run/fission-envoy/bootstrap.json]
+command: [fission-envoy, bootstrap, --xds-addr, "127.0.0.1:18000", --envoy-admin-addr, "127.0.0.1:19000", --readiness-port, "19001", --output, /run/fission-envoy/bootstrap.json]
 {{- end }}
 {{- with .Values.env.FISSION_ENVOY_HEAP_MIB | default (include "fission-envoy.heapOfLimit" .) }}
 env: [{ name: FISSION_ENVOY_HEAP_MIB, value: {{ quote . }} }]
@@ -82,12 +82,6 @@ volumeMounts:
   {{- include "fission-envoy.tlsMount" . }}
   {{- include "fission-envoy.operatorMounts" . | nindent 2 }}
 resources: {{ toJson .Values.resources.controlPlane }}
-startupProbe:
-  httpGet: { path: /readyz, port: 8080, scheme: HTTP }
-  periodSeconds: 1
-  timeoutSeconds: 1
-  successThreshold: 1
-  failureThreshold: 86400
 livenessProbe:
   httpGet: { path: /healthz, port: 8080, scheme: HTTP }
   {{- /* A supervisor must have time to restart Node first. */}}
@@ -104,11 +98,22 @@ successThreshold: 1
 terminationGracePeriodSeconds: 1
 {{- end }}
 
-{{/* Envoy answers it, once it has its first configuration. */}}
-{{- define "fission-envoy.readiness" -}}
-readinessProbe:
-  httpGet: { path: /readyz, port: 8888 }
+{{/* Waits for /readyz on the port that it is given. A restart would not bring the API server back sooner. */}}
+{{- define "fission-envoy.startup" -}}
+startupProbe:
+  httpGet: { path: /readyz, port: {{ . }}, scheme: HTTP }
   periodSeconds: 1
-  {{- /* In a flood the answer can take seconds. */}}
+  timeoutSeconds: 5
+  successThreshold: 1
+  failureThreshold: 86400
+{{- end }}
+
+{{/* The readiness port answers even if Envoy has rejected the public listener. So that listener must answer once first. */}}
+{{- define "fission-envoy.readiness" -}}
+{{ include "fission-envoy.startup" 8888 }}
+readinessProbe:
+  httpGet: { path: /readyz, port: 19001 }
+  periodSeconds: 1
+  {{- /* In a flood Envoy can pause in accepting connections for 2 s. */}}
   timeoutSeconds: 5
 {{- end }}

@@ -6,6 +6,7 @@
           ports:
             - { name: xds, containerPort: 18000 }
             - { name: metrics, containerPort: 8080 }
+          {{- include "fission-envoy.startup" 8080 | nindent 10 }}
           readinessProbe:
             httpGet: { path: /readyz, port: 8080 }
             periodSeconds: 1

@@ -7,11 +7,13 @@ import { messageOf, UserError } from '../../lib/errors.js';
 import type { HostPort } from '../../lib/host-port.js';
 import type { Environment } from '../../settings/environment.js';
 import { readEnvoyHeapBytes } from '../../settings/process.js';
+import { anyHost, readHost } from '../../settings/router.js';
 import { tlsFilesOf, type TlsFlags } from '../../settings/xds-tls.js';
 
 export interface BootstrapFlags extends TlsFlags {
   xdsAddr: HostPort;
   envoyAdminAddr?: HostPort;
+  readinessPort?: number;
   xdsProtocol: 'delta' | 'sotw';
   xdsReplicated?: boolean;
   output?: string;
@@ -44,6 +46,9 @@ export function printBootstrap(flags: BootstrapFlags, env: Environment): void {
     protocol: flags.xdsProtocol,
     heapBytes: readEnvoyHeapBytes(env),
     adminAddress: flags.envoyAdminAddr,
+    readinessAddress: flags.readinessPort
+      ? { host: readHost(env, anyHost()), port: flags.readinessPort }
+      : undefined,
   });
   for (const [path, secret] of secretFiles(link)) save(path, secret);
   if (flags.output === undefined) process.stdout.write(jsonText(file));

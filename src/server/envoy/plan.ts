@@ -24,6 +24,8 @@ export interface EnvoyFlags extends TlsFlags {
   xdsAddr?: HostPort;
   xdsInsecure?: boolean;
   sidecarAdminAddr?: HostPort;
+  /** Only `serve` has this flag. */
+  readinessPort?: number;
 }
 
 export interface EnvoyPlan {
@@ -44,7 +46,7 @@ export async function planEnvoy(
   env: Environment,
   log: Logger,
 ): Promise<EnvoyPlan> {
-  const { xdsAddr, sidecarAdminAddr } = flags;
+  const { xdsAddr, sidecarAdminAddr, readinessPort } = flags;
   const xds = {
     address: xdsAddr ?? FREE_LOOPBACK_PORT,
     insecure: flags.xdsInsecure ?? false,
@@ -53,6 +55,7 @@ export async function planEnvoy(
   if (!flags.envoy) {
     if (!xdsAddr)
       throw new UserError('--no-envoy needs --xds-addr HOST:PORT, the address that `bootstrap` is given.');
+    if (readinessPort) throw new UserError('With --no-envoy, give --readiness-port to `bootstrap` instead.');
     return { xds, start: () => Promise.resolve(sidecarAdminAddr && sidecar(sidecarAdminAddr)) };
   }
   if (sidecarAdminAddr ?? xds.tls)
@@ -62,6 +65,16 @@ export async function planEnvoy(
   await assertPortFree(addresses.public, '--routerPort');
   await assertPortFree(addresses.internal, '--routerInternalPort');
   if (tls) await assertPortFree(tls.address, 'FISSION_ENVOY_TLS_PORT');
+  const readinessAddress = readinessPort ? { ...addresses.public, port: readinessPort } : undefined;
+  if (
+    [addresses.public, addresses.internal, tls?.address].some(
+      (other) => other && other.port === readinessPort,
+    )
+  )
+    throw new UserError(
+      `--readiness-port is ${readinessPort}, but must differ from the router's other ports.`,
+    );
+  if (readinessAddress) await assertPortFree(readinessAddress, '--readiness-port');
   const binary = await findEnvoy(
     (line) => log.info(line),
     (line) => log.warn(line),
@@ -75,6 +88,7 @@ export async function planEnvoy(
       protocol: 'delta',
       heapBytes,
       adminAddress: FREE_LOOPBACK_PORT,
+      readinessAddress,
     });
     const child = await startEnvoy(
       { binary, bootstrap: file, workers, isStrict: operatorFilters.length > 0 },
