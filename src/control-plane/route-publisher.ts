@@ -8,6 +8,8 @@ import type { AdsServer } from '../xds/ads-server.js';
 import type { ResourceCache } from '../xds/cache.js';
 import { Bisection } from './bisection.js';
 
+const PUBLIC_LISTENER = { type: 'listener', name: 'public' } as const;
+
 /** Keeps Envoy's routes equal to the route table, and emits each verdict. An admission is emitted only once an Envoy serves the route. */
 export class RoutePublisher extends EventEmitter<{ verdict: [Verdict] }> {
   private readonly configuration: Configuration;
@@ -51,6 +53,11 @@ export class RoutePublisher extends EventEmitter<{ verdict: [Verdict] }> {
     return !this.unconfirmed.has(trigger);
   }
 
+  /** Whether an Envoy has accepted the public listener. */
+  isListening(): boolean {
+    return this.ads.envoys().some(({ id }) => this.ads.holds(PUBLIC_LISTENER, id));
+  }
+
   /** Makes `/readyz` answer 503. */
   goUnready(): void {
     this.cache.update([this.configuration.routes.public.goUnready()]);
@@ -77,7 +84,7 @@ export class RoutePublisher extends EventEmitter<{ verdict: [Verdict] }> {
     const routes = this.configuration.routes.public;
     for (const { id } of this.ads.envoys()) {
       const holds = (name: string): boolean => this.ads.holds({ type: 'routes', name }, id);
-      if (!holds('public') || !this.ads.holds({ type: 'listener', name: 'public' }, id)) continue;
+      if (!holds('public') || !this.ads.holds(PUBLIC_LISTENER, id)) continue;
       for (const key of this.unconfirmed) {
         const verdict = this.table.verdictOf(key);
         if (!verdict || !this.table.shardsOf(key).every((shard) => holds(routes.resourceOf(shard)))) continue;

@@ -17,7 +17,7 @@ export async function startMetricsServer(
 ): Promise<{ stop(): Promise<void> }> {
   const server = http.createServer((request, response) => {
     const path = request.url?.split('?')[0];
-    // For a control plane whose pod has no Envoy to ask. A kubelet's gRPC probe cannot speak TLS.
+    // The control plane's own probes come here, since a kubelet's gRPC probe cannot speak TLS.
     if (path === '/readyz') return void response.writeHead(isReady() ? 200 : 503).end();
     if (path === '/healthz') return void response.end();
     if (path === KEYED_PROVIDERS_PATH) return void response.end(JSON.stringify(keyedProviders()));

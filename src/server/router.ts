@@ -89,7 +89,7 @@ export async function runRouter(options: RouterOptions, log: Logger): Promise<vo
     env,
     address,
     plane,
-    isReady: () => serving,
+    isReady: () => serving && (!envoy || plane.routes.isListening()),
     watches,
     records: recording.counts,
     asyncCalls,

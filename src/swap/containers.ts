@@ -61,7 +61,7 @@ export function controlPlaneFields(
     command: [PROGRAM, 'supervise', '--', ...serve, ...(heap ? ['--heap-mib', String(heap)] : [])],
     resources: divide(router.resources, settings.workers).controlPlane,
     securityContext: { ...CONFINED, ...router.securityContext },
-    startupProbe: startupProbe(settings.publicPort),
+    startupProbe: startupProbe(settings.metricsPort ?? settings.publicPort),
     readinessProbe: readinessProbe(router.readinessProbe, READINESS_PORT),
     livenessProbe: settings.metricsPort ? controlPlaneProbe(settings.metricsPort) : undefined,
   };

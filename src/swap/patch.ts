@@ -21,12 +21,14 @@ import {
   type Item,
   type Items,
 } from './extras.js';
+import { probeAfterUndo } from './probes.js';
 import { comparable } from './quantities.js';
 import {
   routerContainer,
   type Container,
   type PodSpec,
   type PodTemplate,
+  type Probe,
   type Resources,
 } from './workload.js';
 
@@ -110,6 +112,13 @@ function revert(target: Fields, changes: FieldChanges, forced: string[], notes: 
   }
 }
 
+function revertProbes(router: Container, changes: FieldChanges): void {
+  for (const field of ['startupProbe', 'readinessProbe', 'livenessProbe']) {
+    const { from, to } = (changes[field] ?? {}) as Record<string, Probe | undefined>;
+    assign(router, field, probeAfterUndo(router[field] as Probe | undefined, from, to));
+  }
+}
+
 function editsTo(container: Container, written: Fields): string[] {
   return Object.entries(container)
     .filter(([field, now]) => !SERVER_DEFAULTS.includes(field) && differs(field, now, written[field]))
@@ -179,6 +188,7 @@ export function undo(swapped: PodTemplate): Patched {
   }
 
   const notes: string[] = [];
+  revertProbes(router, record.container);
   // The image and the command work only as a pair, so both are reverted even if edited. If Helm has already put back
   // Fission's pair, that is newer than the recorded one and stays.
   revert(router, record.container, runsControlPlane(swapped) ? ['image', 'command'] : [], notes);

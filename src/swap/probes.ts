@@ -3,6 +3,7 @@
  * server's defaults, or the undo would take those for edits.
  */
 import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { packageFile } from '../lib/package-files.js';
 import type { Probe } from './workload.js';
 
@@ -18,12 +19,12 @@ const LIVENESS = {
   terminationGracePeriodSeconds: 1,
 };
 
-/** In a flood Envoy can pause in accepting connections for 2 s, and Fission's chart allows the probe only 1 s. */
+/** In a flood Envoy pauses in accepting connections until its timers have closed some. That can outlast Fission's 1 s. */
 export const READINESS_SECONDS = 5;
 
 const get = (path: string, port: number): object => ({ httpGet: { path, port, scheme: 'HTTP' } });
 
-/** Points Fission's readiness probe at Envoy's port for it, and keeps its other times. */
+/** Points Fission's readiness probe at Envoy's port for it, unless the probe is not one over HTTP. */
 export function readinessProbe(fissions: Probe | undefined, readinessPort: number): Probe | undefined {
   if (!fissions?.httpGet) return fissions;
   return {
@@ -36,12 +37,15 @@ export function readinessProbe(fissions: Probe | undefined, readinessPort: numbe
   };
 }
 
-/** The readiness port answers even if Envoy has rejected the public listener. So that listener must answer once first. */
-export function startupProbe(publicPort: number): object {
+/**
+ * The readiness port answers even if Envoy has rejected the public listener. So the pod first waits for `/readyz` on the
+ * metrics port or the public port, which do not.
+ */
+export function startupProbe(port: number): object {
   return {
-    ...get('/readyz', publicPort),
+    ...get('/readyz', port),
     periodSeconds: 1,
-    timeoutSeconds: READINESS_SECONDS,
+    timeoutSeconds: 1,
     successThreshold: 1,
     failureThreshold: STARTUP_SECONDS,
   };
@@ -58,4 +62,16 @@ export function envoyProbe(adminPort: number, publicPort: number): object {
 /** `supervise` restarts a hung Node sooner, and keeps the pod ready meanwhile. This probe acts when `supervise` fails too. */
 export function controlPlaneProbe(metricsPort: number): object {
   return { ...get('/healthz', metricsPort), ...LIVENESS };
+}
+
+/**
+ * A probe of one of our ports would fail on Fission's router. So an undo gives it back its old form even if it has been
+ * edited, and keeps only the edits to its times. `from` and `to` are the probe before and after the swap.
+ */
+export function probeAfterUndo(now?: Probe, from?: Probe, to?: Probe): Probe | undefined {
+  if (!to || !now || now.httpGet?.port !== to.httpGet?.port) return now;
+  const edits = Object.entries(now).filter(
+    ([name, value]) => name !== 'httpGet' && !isDeepStrictEqual(value, to[name]),
+  );
+  return from && { ...from, ...Object.fromEntries(edits) };
 }

@@ -31,7 +31,7 @@ export interface Variable {
 }
 
 export interface Probe {
-  httpGet?: object;
+  httpGet?: { port?: number | string };
   timeoutSeconds?: number;
   [field: string]: unknown;
 }

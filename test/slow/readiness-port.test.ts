@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { send } from '../support/client.js';
 import { startControlPlanes, startEdgeEnvoy } from '../support/edge.js';
 import { freePort, runCli } from '../support/program.js';
+import { Router } from '../support/router.js';
 import { scratchFolder } from '../support/scratch.js';
 import { running, start } from '../support/shutdown.js';
 import { until } from '../support/until.js';
@@ -12,6 +13,13 @@ import { until } from '../support/until.js';
 async function outcome(port, path = '/readyz') {
   const { error, status } = await send(port, path);
   return error ?? status;
+}
+
+async function occupy(t, port) {
+  const server = net.createServer().listen(port, '127.0.0.1');
+  t.after(() => server.close());
+  await once(server, 'listening');
+  return server;
 }
 
 test('the readiness port serves /readyz and nothing else', async (t) => {
@@ -36,6 +44,22 @@ test('the readiness port is closed until Envoy has its routes', async (t) => {
   assert.equal(await outcome(plane.port), 200);
 });
 
+test("a pod's startup probe does not pass while its Envoy has rejected the public listener", async (t) => {
+  const router = await Router.create({ separateEnvoy: true });
+  t.after(() => router.stop());
+  router.options.args = ['--sidecar-admin-addr', `127.0.0.1:${router.adminPort}`];
+  const squatter = await occupy(t, router.port);
+  await router.start();
+  await until(() => router.process.logs.some(({ msg }) => msg === 'ready'));
+  assert.equal(await outcome(router.metricsPort), 503);
+
+  squatter.close();
+  await router.envoy.stop('SIGKILL');
+  await router.startEnvoy();
+  await until(async () => (await outcome(router.metricsPort)) === 200);
+  await router.serves('/readyz');
+});
+
 test('on SIGTERM the readiness port answers 503 while the router still serves, and then closes', async (t) => {
   const port = await freePort();
   const env = { FISSION_ENVOY_SHUTDOWN_DELAY: '3s' };
@@ -51,9 +75,7 @@ test('on SIGTERM the readiness port answers 503 while the router still serves, a
 
 test('serve refuses a readiness port that it cannot open', async (t) => {
   const [free, internal, taken] = [await freePort(), await freePort(), await freePort()];
-  const server = net.createServer().listen(taken, '127.0.0.1');
-  t.after(() => server.close());
-  await once(server, 'listening');
+  await occupy(t, taken);
   const serve = ['serve', scratchFolder(t), '--routerPort', free, '--routerInternalPort', internal];
   for (const [flags, message] of [
     [[free], /--readiness-port is \d+, but must differ/],

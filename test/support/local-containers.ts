@@ -55,7 +55,7 @@ export async function startPod(t, { initContainers, containers: [router] }, kube
 
   const sidecars = {};
   for (const { name, command, restartPolicy } of initContainers) {
-    const started = start(command);
+    const started = start(command, {}, { FISSION_ENVOY_HOST: '127.0.0.1' });
     if (restartPolicy === 'Always') sidecars[name] = started;
     else assert.equal(await started.exited, 0, started.stderr);
   }

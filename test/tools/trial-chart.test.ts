@@ -223,7 +223,7 @@ test("the edge layout's own command lines serve over mutual TLS, and its Envoy d
       METRICS_ADDR: `127.0.0.1:${ports[8080]}`,
     },
   );
-  assert.equal(await start(initContainers[0].command).exited, 0);
+  assert.equal(await start(initContainers[0].command, {}, { FISSION_ENVOY_HOST: '127.0.0.1' }).exited, 0);
   start(envoy.command);
   const probes = [router, envoy].flatMap(({ startupProbe, readinessProbe }) => [
     startupProbe,

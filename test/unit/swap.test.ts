@@ -133,6 +133,19 @@ describe('the patch', () => {
     );
   });
 
+  test("keeps edits to a probe's times, but never leaves Fission's router a probe of our ports", () => {
+    const edited = JSON.parse(JSON.stringify(swapped()));
+    for (const probe of ['startupProbe', 'readinessProbe', 'livenessProbe'])
+      edited.spec.containers[0][probe].periodSeconds = 7;
+    const [fissions] = original().spec.containers;
+    const [undone] = undo(edited).template.spec.containers;
+    assert.equal(undone.startupProbe, undefined);
+    assert.deepEqual(undone.readinessProbe, { ...fissions.readinessProbe, periodSeconds: 7 });
+    assert.deepEqual(undone.livenessProbe, { ...fissions.livenessProbe, periodSeconds: 7 });
+    const [upgradedAndUndone] = undo(swapped(edited, 'ours:2')).template.spec.containers;
+    assert.deepEqual(upgradedAndUndone, undone);
+  });
+
   test("does not take the API server's spelling of a quantity for an edit", () => {
     const template = original();
     template.spec.containers[0].resources = { requests: { memory: '1024Mi' }, limits: { memory: 2e9 } };

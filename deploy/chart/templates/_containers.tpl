@@ -82,6 +82,7 @@ volumeMounts:
   {{- include "fission-envoy.tlsMount" . }}
   {{- include "fission-envoy.operatorMounts" . | nindent 2 }}
 resources: {{ toJson .Values.resources.controlPlane }}
+{{ include "fission-envoy.startup" 8080 }}
 livenessProbe:
   httpGet: { path: /healthz, port: 8080, scheme: HTTP }
   {{- /* A supervisor must have time to restart Node first. */}}
@@ -98,22 +99,21 @@ successThreshold: 1
 terminationGracePeriodSeconds: 1
 {{- end }}
 
-{{/* Waits for /readyz on the port that it is given. A restart would not bring the API server back sooner. */}}
+{{/* Waits for /readyz on the given port. It allows a day, since a restart would not bring the API server back sooner. */}}
 {{- define "fission-envoy.startup" -}}
 startupProbe:
   httpGet: { path: /readyz, port: {{ . }}, scheme: HTTP }
   periodSeconds: 1
-  timeoutSeconds: 5
+  timeoutSeconds: 1
   successThreshold: 1
   failureThreshold: 86400
 {{- end }}
 
-{{/* The readiness port answers even if Envoy has rejected the public listener. So that listener must answer once first. */}}
+{{/* Envoy answers it on a port of its own, once it has its first configuration. */}}
 {{- define "fission-envoy.readiness" -}}
-{{ include "fission-envoy.startup" 8888 }}
 readinessProbe:
   httpGet: { path: /readyz, port: 19001 }
   periodSeconds: 1
-  {{- /* In a flood Envoy can pause in accepting connections for 2 s. */}}
+  {{- /* In a flood Envoy pauses in accepting connections until its timers have closed some. */}}
   timeoutSeconds: 5
 {{- end }}

@@ -6,7 +6,6 @@
           ports:
             - { name: xds, containerPort: 18000 }
             - { name: metrics, containerPort: 8080 }
-          {{- include "fission-envoy.startup" 8080 | nindent 10 }}
           readinessProbe:
             httpGet: { path: /readyz, port: 8080 }
             periodSeconds: 1
@@ -27,6 +26,8 @@
             {{- if (.Values.tls).secrets }}
             - { name: https, containerPort: 8443 }
             {{- end }}
+          # The readiness port answers even if Envoy has rejected the public listener, so that listener must answer first.
+          {{- include "fission-envoy.startup" 8888 | nindent 10 }}
           {{- include "fission-envoy.readiness" . | nindent 10 }}
           lifecycle:
             preStop:

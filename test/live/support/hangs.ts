@@ -7,7 +7,7 @@ import { underTraffic } from './traffic.js';
 import { isReady, PATIENT, podsOf, restart, restartsOf, statusesOf, urlOf } from './workloads.js';
 
 const HEALED_SECONDS = 30;
-const READY_PORTS = { envoy: 8888, router: 8080 };
+const READY_PORTS = { envoy: 19001, router: 8080 };
 
 const DRAIN = `for path in healthcheck/fail 'drain_listeners?inboundonly'; do
   exec 3<>/dev/tcp/127.0.0.1/19000
