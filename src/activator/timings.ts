@@ -61,8 +61,13 @@ export const SETTLING_ROLL_CALL_MS = ROLL_CALL_MS / 4;
 export const SETTLING_MS = 2 * SETTLING_ROLL_CALL_MS;
 /** If pods keep coming, they are divided after this long anyway. */
 export const LONGEST_SETTLING_MS = 10 * SETTLING_MS;
-/** DNS may lag this far behind the replicas that come and go. */
-export const PEER_LAG_MS = 30_000;
+/** The manual promises that a replica which has joined shares the others' pods for no longer than this. */
+export const SHARING_LIMIT_MS = 30_000;
+/**
+ * How long DNS is taken to lag behind the replicas that come and go. The rest of the limit is for reports to show that a
+ * replica needs pods of its own, and for those to be divided.
+ */
+export const PEER_LAG_MS = SHARING_LIMIT_MS - 2 * REPORT_MS - SETTLING_MS;
 
 // Queues and scaling
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { PEER_LAG_MS } from '../../src/activator/timings.js';
+import { SHARING_LIMIT_MS } from '../../src/activator/timings.js';
 import { tally, times } from '../support/client.js';
 import { fn } from '../support/route-objects.js';
 import { seededRandom, Simulation } from '../support/simulation.js';
@@ -56,8 +56,8 @@ async function assertSettles(world, wide) {
   const mostEnvoys = Math.max(
     ...world.running.map(({ envoys }) => envoys.filter(({ isAlive }) => isAlive).length),
   );
-  // A replica that has just come may be taking another's place, so for PEER_LAG_MS it shares that one's pods.
-  await world.run(Math.max(PEER_LAG_MS + 2000, 10_000 + 3000 * mostEnvoys * world.running.length), 20);
+  // A replica that has just come may be taking another's place, so for SHARING_LIMIT_MS it shares that one's pods.
+  await world.run(Math.max(SHARING_LIMIT_MS + 2000, 10_000 + 3000 * mostEnvoys * world.running.length), 20);
   const before = sumOf(world.executor.pods, 'overCap');
   await world.run(5000, 20);
   assert.equal(
