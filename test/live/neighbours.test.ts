@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { memoryBudget } from '../../src/envoy/memory.js';
 import { abuses } from '../support/neighbours.js';
 import { SEED, shortOrLong } from '../support/soak.js';
-import { FISSION, IMAGE, kubectl, swap } from './support/commands.js';
+import { FISSION, get, IMAGE, kubectl, swap } from './support/commands.js';
 import { standIn } from './support/fission-router.js';
 import { setStage } from './support/stage.js';
 import { caller, startAbuser } from './support/tools.js';
@@ -25,10 +25,18 @@ const MIXES = fc.sample(fc.subarray(KINDS, { minLength: 3, maxLength: 4 }), {
   numRuns: shortOrLong(1, 6),
 });
 
+/** How many of the kubelet's probes of the pod have failed so far. */
+async function failedProbes({ name }) {
+  const selector = `--field-selector=involvedObject.name=${name},reason=Unhealthy`;
+  const { items } = await get(FISSION, 'events', selector);
+  return items.reduce((sum, { count }) => sum + count, 0);
+}
+
 async function abuse(t, limitMib, kinds, warm) {
-  const [{ status }] = await podsOf(ROUTER);
+  const [{ metadata, status }] = await podsOf(ROUTER);
   const url = urlOf(status.podIP, 8888, warm);
   assert.equal(await caller('first', url), 200);
+  const failedBefore = await failedProbes(metadata);
   const { headers } = memoryBudget(limitMib * 0.75 * 2 ** 20);
   // The bystander starts first. On a slow machine it would otherwise begin only when the abuse was over.
   const traffic = await underTraffic(t, url, async ({ restartCount }) => {
@@ -50,8 +58,9 @@ async function abuse(t, limitMib, kinds, warm) {
     for (const abuser of abusers) assert.equal(await abuser.exited, 124, abuser.stderr);
   });
   const restarts = await restartsOf(ROUTER);
-  t.diagnostic(`restarts: ${JSON.stringify(restarts)}`);
-  return { ...traffic, restarts };
+  const probesFailed = (await failedProbes(metadata)) - failedBefore;
+  t.diagnostic(`restarts: ${JSON.stringify(restarts)}; failed probes: ${probesFailed}`);
+  return { ...traffic, restarts, probesFailed };
 }
 
 test('a bystander beside abuse', async (t) => {
@@ -78,8 +87,8 @@ test('a bystander beside abuse', async (t) => {
     await settle(ROUTER);
     for (const kinds of loads) {
       await t.test(`ours at ${limitMib}Mi: ${kinds.join(' and ')}`, async (t) => {
-        const { served, failed, restarts } = await abuse(t, limitMib, kinds, functions.warm);
-        assert.deepEqual(restarts, {});
+        const { served, failed, restarts, probesFailed } = await abuse(t, limitMib, kinds, functions.warm);
+        assert.deepEqual([restarts, probesFailed], [{}, 0]);
         assert.ok(served > 0 && failed <= 0.001 * served);
       });
     }
