@@ -39,7 +39,7 @@ export function readinessProbe(fissions: Probe | undefined, readinessPort: numbe
 
 /**
  * The readiness port answers even if Envoy has rejected the public listener. So the pod first waits for `/readyz` on the
- * metrics port or the public port, which do not.
+ * metrics port or the public port, where it passes only once Envoy has that listener.
  */
 export function startupProbe(port: number): object {
   return {
