@@ -117,7 +117,9 @@ for (const [which, warmFunctions] of Object.entries({ others: 500, 'others that 
         await Promise.all(times(32, () => router.get(path)));
       }
       const rare = { ...warm, path: '/rare-service', pauseMs: GRACE_MS + 1000 };
-      return { probes, healthChecks, rare, busy: { ...warm, path: '/busy-service' } };
+      // A health check of the public port queues behind this crowd, so it gets as long as any other new connection.
+      const queued = { ...healthChecks, timeoutMs: undefined };
+      return { probes, healthChecks: queued, rare, busy: { ...warm, path: '/busy-service' } };
     }
     const options = { functions: 1000, warmFunctions, callersOf };
     const { heapMib, ...seen } = await survives(t, 256, [[kind, abuses(256)[kind]]], options);

@@ -194,6 +194,14 @@ export function memoryOf(router) {
   return { mib: () => kib('RssAnon') / 1024, peakMib: () => (kib('VmHWM') - kib('RssFile')) / 1024 };
 }
 
+const probesOf = (port) => ({
+  port,
+  path: '/readyz',
+  connection: 'new',
+  pauseMs: 50,
+  timeoutMs: READINESS_SECONDS * 1000,
+});
+
 /** The bystander's callers. In the first `graceMs` only the kubelet's probes and a load balancer's health checks count. */
 export const honestCallers = ({ port, tlsPort, readinessPort }, graceMs) => ({
   warm: { port, path: '/warm', connection: 'kept', pauseMs: 5, graceMs },
@@ -201,14 +209,8 @@ export const honestCallers = ({ port, tlsPort, readinessPort }, graceMs) => ({
   overHttp2: { port, path: '/warm', connection: 'http2', pauseMs: 50, graceMs },
   newcomer: { port, path: '/warm', connection: 'new', pauseMs: 50, graceMs },
   secure: { port: tlsPort, path: '/warm', connection: 'tls', pauseMs: 200, graceMs },
-  healthChecks: { port, path: '/readyz', connection: 'new', pauseMs: 50 },
-  probes: {
-    port: readinessPort,
-    path: '/readyz',
-    connection: 'new',
-    pauseMs: 50,
-    timeoutMs: READINESS_SECONDS * 1000,
-  },
+  healthChecks: probesOf(port),
+  probes: probesOf(readinessPort),
 });
 
 /** Opens calls that then stay quiet: a stream, one that waits for its first byte, and a WebSocket. `finish` tells how they end. */
