@@ -9,7 +9,7 @@
 import type { OverloadManager } from '../generated/envoy/config/overload/v3/OverloadManager.js';
 import type { Trigger } from '../generated/envoy/config/overload/v3/Trigger.js';
 import { pack } from '../xds/protobuf.js';
-import { memoryBudget } from './memory.js';
+import { memoryBudget, type SheddingLevels } from './memory.js';
 import { duration, extension } from './values.js';
 
 const HEAP = 'envoy.resource_monitors.fixed_heap';
@@ -28,12 +28,31 @@ const SHORTEST_TIMERS_MS = [
   ['HTTP_DOWNSTREAM_CONNECTION_IDLE', 1000],
 ] as const;
 
+/**
+ * Envoy sorts HTTP/2 streams into eight classes by what they buffer, and resets one more class with each eighth of the
+ * action's range. With this setting the first class to go has 256 KiB or more, each further one has half as much, and the
+ * last has 2 KiB.
+ */
+const STREAM_CLASSES = { minimum_account_to_track_power_of_two: 12 };
+
+/**
+ * Where the range of resets ends. A finished reply that its client leaves unread has up to 64 KiB, and admission no
+ * longer counts it. Its class, the fourth, must go before `goAway`, or such replies would keep the heap at that level.
+ * A call whose body is a few bytes is in the seventh class, which must stay beyond `lastResort`.
+ */
+function endOfResets({ shedLargest, lastResort }: SheddingLevels): number {
+  return shedLargest + 1.4 * (lastResort - shedLargest);
+}
+
 export function overloadManager(heapBytes: number): OverloadManager {
   const { shedding, connections } = memoryBudget(heapBytes);
   const { shedLargest, shortestTimers, goAway, acceptPaused, refuseAll, lastResort } = shedding;
-  const from = (bytes: number): Trigger[] => [{ name: HEAP, threshold: { value: bytes / heapBytes } }];
+  const resetsEnd = endOfResets(shedding);
+  // Envoy takes each level as a share of this size, and allows none above it.
+  const fullBytes = Math.ceil(Math.max(heapBytes, resetsEnd));
+  const from = (bytes: number): Trigger[] => [{ name: HEAP, threshold: { value: bytes / fullBytes } }];
   const between = (least: number, most: number): Trigger[] => [
-    { name: HEAP, scaled: { scaling_threshold: least / heapBytes, saturation_threshold: most / heapBytes } },
+    { name: HEAP, scaled: { scaling_threshold: least / fullBytes, saturation_threshold: most / fullBytes } },
   ];
   // Envoy would close a connection beyond this number, a probe's too. The pause in accepting comes long before.
   const mostConnections = 2 * connections.acceptPaused;
@@ -45,7 +64,7 @@ export function overloadManager(heapBytes: number): OverloadManager {
     refresh_interval: duration(Math.max(Math.floor((lastResort - shedLargest) / FLOOD_BYTES_PER_MS / 5), 5)),
     resource_monitors: [
       extension(HEAP, 'envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig', {
-        max_heap_size_bytes: heapBytes,
+        max_heap_size_bytes: fullBytes,
       }),
       extension(
         CONNECTIONS,
@@ -53,9 +72,7 @@ export function overloadManager(heapBytes: number): OverloadManager {
         { max_active_downstream_connections: mostConnections },
       ),
     ],
-    // Envoy sorts streams into eight classes by what they buffer, here from 16 KiB up. Even a call whose body is
-    // a few bytes counts as 8 KiB, and it must not be reset.
-    buffer_factory_config: { minimum_account_to_track_power_of_two: 14 },
+    buffer_factory_config: STREAM_CLASSES,
     actions: [
       {
         name: 'envoy.overload_actions.reduce_timeouts',
@@ -67,9 +84,9 @@ export function overloadManager(heapBytes: number): OverloadManager {
           })),
         }),
       },
-      // Envoy resets streams only when this action's value changes. So the value must keep changing up to the last
+      // Envoy resets streams only when this action's value changes. So the value must keep changing beyond the last
       // level.
-      { name: 'envoy.overload_actions.reset_high_memory_stream', triggers: between(shedLargest, lastResort) },
+      { name: 'envoy.overload_actions.reset_high_memory_stream', triggers: between(shedLargest, resetsEnd) },
       // To refuse connections instead would refuse the probes too.
       {
         name: 'envoy.overload_actions.stop_accepting_connections',

@@ -132,7 +132,7 @@ overload_manager:
   resource_monitors:
     - name: envoy.resource_monitors.fixed_heap
       typed_config:
-        max_heap_size_bytes: "2147483648"
+        max_heap_size_bytes: "2245965906"
         "@type": type.googleapis.com/envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
     - name: envoy.resource_monitors.global_downstream_max_connections
       typed_config:
@@ -142,8 +142,8 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           scaled:
-            scaling_threshold: 0.8853515624068677
-            saturation_threshold: 0.9025488276965916
+            scaling_threshold: 0.8465302157618771
+            saturation_threshold: 0.8629734065963155
         - name: envoy.resource_monitors.global_downstream_max_connections
           threshold:
             value: 0.465
@@ -162,13 +162,13 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           scaled:
-            scaling_threshold: 0.8853515624068677
+            scaling_threshold: 0.8465302157618771
             saturation_threshold: 1
       name: envoy.overload_actions.reset_high_memory_stream
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9885351560078561
+            value: 0.9451893625494776
         - name: envoy.resource_monitors.global_downstream_max_connections
           threshold:
             value: 0.5
@@ -182,26 +182,26 @@ overload_manager:
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9770703124813735
+            value: 0.9342272353265187
       name: envoy.load_shed_points.http_downstream_filter_check
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 0.9541406249627471
+            value: 0.9123029804353584
       name: envoy.load_shed_points.http2_server_go_away_on_dispatch
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 1
+            value: 0.9561514902176792
       name: envoy.load_shed_points.http1_server_abort_dispatch
     - triggers:
         - name: envoy.resource_monitors.fixed_heap
           threshold:
-            value: 1
+            value: 0.9561514902176792
       name: envoy.load_shed_points.http2_server_go_away_and_close_on_dispatch
   refresh_interval: 0.046s
   buffer_factory_config:
-    minimum_account_to_track_power_of_two: 14
+    minimum_account_to_track_power_of_two: 12
 layered_runtime:
   layers:
     - name: static

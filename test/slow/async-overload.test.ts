@@ -1,48 +1,29 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 import { IN_MEMORY } from '../support/async.js';
 import { times } from '../support/client.js';
 import { annotated, fn, served, trigger } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
+import { LEVELS, startWithPretendedHeap } from '../support/pretended-heap.js';
 import { startRouter } from '../support/router.js';
-import { scratchFolder } from '../support/scratch.js';
 import { until } from '../support/until.js';
 
-const INJECTED = 'envoy.extensions.resource_monitors.injected_resource.v3.InjectedResourceConfig';
-
 test('a delivery that Envoy sheds for lack of memory spends no attempt', async (t) => {
-  const filename = path.join(scratchFolder(t), 'pressure');
-  function setPressure(share) {
-    fs.writeFileSync(`${filename}.new`, String(share));
-    fs.renameSync(`${filename}.new`, filename);
-  }
-  setPressure(0);
-  let sheddingFrom;
-  const router = await startRouter({
+  const router = await startWithPretendedHeap(t, {
     objects: [
       fn('job', { invocation: { retry: { maxAttempts: 1 } } }),
       trigger('job', { invocationMode: 'async' }, annotated({ 'keep-result': '1m' })),
       served('warm'),
     ],
     env: IN_MEMORY,
-    // Envoy reads how full its heap is from the file.
-    separateEnvoy({ overload_manager: { resource_monitors: monitors, loadshed_points: points } }) {
-      const [trigger] = points.find(({ name }) => name.endsWith('http_downstream_filter_check')).triggers;
-      sheddingFrom = trigger.threshold.value;
-      const heap = monitors.find(({ name }) => name === trigger.name);
-      heap.typed_config = { '@type': `type.googleapis.com/${INJECTED}`, filename };
-    },
   });
-  t.after(() => router.stop());
   await router.serves('/warm');
-  setPressure(sheddingFrom + 0.001);
+  router.pretend(LEVELS.refuseAll + 2 ** 20);
   await router.serves('/warm', 503);
 
   const { location } = (await router.serves('/job', 202)).headers;
   await until(async () => sum(await scrape(router), 'fission_async_hand_backs_total') > 0);
-  setPressure(0);
+  router.pretend(0);
   await router.serves(`${location}/result`, 200);
   assert.equal((await router.get(location)).json.attempts, 1);
 });
