@@ -5,6 +5,7 @@ local in_flight = require("lib.in-flight")
 local memo = require("lib.memo")
 local record = require("lib.record")
 local requests = require("lib.requests")
+local waiters = require("lib.waiters")
 local worker_number = require("lib.worker")
 
 local MISS, LINGERING_MISS = contract.clusters.miss, contract.clusters.lingeringMiss
@@ -13,20 +14,20 @@ local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
 -- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
--- `sent` counts the requests that went straight to a pod in this second, and `misses` those that may still wait.
+-- `sent` counts the requests that went straight to a pod in this second. `key` is for lib/waiters.lua.
 -- `sent_before` sums `sent` over the earlier seconds, each of which counts half as much as the next. `sent_in` is the
 -- second in which the last was sent, and `streak` counts those sent since a whole minute passed without one.
 local function new_pool(name, cap)
-  return { name = name, cap = cap, queue = name .. contract.clusters.queue,
-    backends = {}, count = 0, misses = 0, sent = 0, sent_before = 0, sent_in = 0, streak = 0, second = -1 }
+  return { name = name, cap = cap, queue = name .. contract.clusters.queue, key = waiters.key(name),
+    backends = {}, count = 0, sent = 0, sent_before = 0, sent_in = 0, streak = 0, second = -1 }
 end
 
 -- Each second starts with no pod in use, so that spare pods fall idle and are reaped.
-local function keep_time(pool, is_queued)
+local function keep_time(pool)
   local now = os.time()
   if now ~= pool.second then
     pool.sent_before = (pool.sent_before / 2 + pool.sent) / 2 ^ math.max(now - pool.second - 1, 0)
-    pool.sent, pool.misses = 0, is_queued and pool.misses or 0
+    pool.sent = 0
     pool.streak = now - pool.sent_in < 60 and pool.streak or 0
     pool.second, pool.in_use, pool.last, pool.running = now, {}, 0, 0
   end
@@ -43,6 +44,8 @@ local grant_named = memo(function(text)
   local given = record.read(contract.records.grant, text)
   local grant = new_pool(given.name, given.cap)
   grant.kind = given.kind
+  -- A cluster's name is that of its pool, a dot and a number.
+  grant.key = given.kind == "pool" and grant.key or waiters.key(given.name:match("^(.*)%."))
   grant.cluster = given.name .. (given.kind == "sockets" and SOCKETS or "")
   grant.attempts = grant.cluster .. ATTEMPTS
   return grant
@@ -173,9 +176,12 @@ end
 
 -- For a request that has found no pod. `held` counts those that wait already, for all functions.
 local function may_wait(handle, pool, is_queued, held)
-  pool.misses = pool.misses + 1
-  local may = headroom.to_wait(pool.misses - 1, is_queued, held, in_flight.count(handle))
+  if is_queued then
+    waiters.keep(pool.key)
+  end
+  local may = headroom.to_wait(waiters.count(pool.key), held, in_flight.count(handle))
   if may then
+    waiters.add(pool.key)
     in_flight.add_waiting(pool.name)
   end
   return may
@@ -212,7 +218,7 @@ end
 
 local function admit(handle, headers, pool)
   local is_queued = has_queue(handle, pool)
-  keep_time(pool, is_queued)
+  keep_time(pool)
   local chosen = find_pod(handle, headers, pool, is_queued)
   if chosen then
     return run(handle, headers, pool, chosen) or SHED
@@ -226,6 +232,7 @@ local function send_on(handle, headers, grant)
   if not chosen then
     return miss_for(headers)
   end
+  waiters.remove(grant.key)
   local held, all = requests.held(handle), in_flight.count(handle)
   return headroom.to_go_on(grant.running, held, all, is_upload(headers)) and send_to(chosen) or SHED
 end
@@ -242,7 +249,7 @@ end
 -- A handshake that needs a grant comes here before and after the hook.
 local function admit_socket(handle, headers, pool)
   local is_queued, grant = has_queue(handle, pool), headers:get(contract.headers.grant)
-  keep_time(pool, is_queued)
+  keep_time(pool)
   if headers:get(contract.headers.hookRefusal) then
     return headroom.to_be_refused(requests.held(handle)) and MISS or SHED
   end

@@ -14,7 +14,7 @@ local BYTES_LEFT_PER_REQUEST = 8 * 1024
 -- What Brotli takes for a reply. gzip takes less.
 local BYTES_TO_COMPRESS = 700 * 1024
 local BYTES_PER_HOOK_STREAM = 12 * 1024
--- Admission forgets a function's misses each second unless its queue sentinel is up, so it can undercount waiters.
+-- A waiter with many headers takes nearly twice the usual memory, so the first ones of many functions can be too many.
 -- Once memory is this many reserves past the level, every miss is refused while half of `most_held` are held.
 local RESERVES_TO_WAIT = 1.8
 
@@ -48,8 +48,9 @@ end
 -- A function whose calls end quickly hoards nothing, so each call that has ended in the last seconds earns it one more.
 -- But a caller can mix quick calls with slow ones. So from three quarters of `most_running`, what an ended call earns
 -- is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
-local function worth_of_ended(all)
-  return math.min(2 ^ (15 - 20 * all.requests / most_running(all)), 1)
+-- It is also halved for every four calls that the function has `running`, so those with the fewest still find room.
+local function worth_of_ended(running, all)
+  return math.min(2 ^ (15 - 20 * all.requests / most_running(all) - running / 4), 1)
 end
 
 local headroom = {}
@@ -62,7 +63,7 @@ function headroom.to_run(running, ended, all, is_upload)
   end
   local free = free_bytes()
   local least = math.min(spare_bytes(free, all), is_upload and free - settings.reserve_bytes or free)
-  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(all))
+  return running * BYTES_LEFT_PER_REQUEST < least or has_few(running, least, all, ended * worth_of_ended(running, all))
 end
 
 -- The uploads whose signatures are not yet checked count as the calls of one function that runs alone.
@@ -81,13 +82,13 @@ local function can_hold(held, free, spare, is_modest)
   return is_modest or held < settings.most_held and held * BYTES_LEFT_PER_REQUEST < spare
 end
 
--- Unless `is_exact`, the count of the function's `own` waiters includes requests that have ended in this second, so the
--- function gets some more.
-function headroom.to_wait(own, is_exact, held, all)
+-- A function is modest if its `own` waiters are few, and within its part of the fixed limit. While its first call is
+-- free they need no room to stall, since `to_go_on` asks for that when they have their grants.
+function headroom.to_wait(own, held, all)
   local free = free_bytes()
   local spare = spare_bytes(free, all)
-  local may_have_ended = not is_exact and is_first_free(all) and FEW / 2 or 0
-  return can_hold(held, free, spare, has_few(own, spare, all, may_have_ended))
+  local is_few = has_few(own, is_first_free(all) and free or spare, all, 0)
+  return can_hold(held, free, spare, is_few and own * all.functions < settings.most_held)
 end
 
 -- A refusal by the holding listener takes as much memory as a wait there, and no function has a claim to one.

@@ -39,11 +39,11 @@ local function write_names(offset, lines)
   ffi.copy(shared.names + offset, lines)
 end
 
--- A request takes anything up to `stalled_bytes`, so the memory in use gives only bounds for the rest. The earlier
--- estimate stands while it lies between them.
+-- A request takes anything from its usual memory to `stalled_bytes`, so the memory in use gives only bounds for the
+-- rest. The earlier estimate stands while it lies between them.
 local function estimate_rest(count)
-  local in_use = heap_in_use()
-  return math.min(math.max(shared.rest_bytes, in_use - count * settings.stalled_bytes), in_use)
+  local least = heap_in_use() - count * settings.stalled_bytes
+  return math.min(math.max(shared.rest_bytes, least), least + count * settings.stall_bytes)
 end
 
 -- Sums the counts of the listed clusters, and takes the idle ones off the list. A long list is counted less often.

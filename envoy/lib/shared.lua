@@ -12,8 +12,11 @@ ffi.cdef([[
 local C = ffi.C
 
 -- Envoy keeps this registry for its dynamic modules. Its main thread runs a script before any worker does, so only one
--- thread ever registers.
+-- thread ever registers. Only the build for Linux is known to export it, so elsewhere each state has its own struct.
 return function(type_name, version)
+  if ffi.os ~= "Linux" then
+    return ffi.new(type_name)
+  end
   local name = "fission-envoy/" .. type_name .. "/" .. version
   local key, found = ffi.new("registry_key", name, #name), ffi.new("void *[1]")
   if not C.envoy_dynamic_module_callback_get_shared_data(key, found) then

@@ -106,6 +106,24 @@ test('a warm function is served beside a flood on the readiness port', async (t)
   assert.deepEqual(Object.keys(warm), ['200']);
 });
 
+test('a warm function is served beside a crowd for cold ones, while the control plane lags', async (t) => {
+  const router = await startNeighbourhood(t, 256, { warmFunctions: 1 });
+  const kind = 'many short headers over many functions';
+  const callers = abuses(256)[kind];
+  router.process.child.kill('SIGSTOP');
+  t.after(() => router.process.child.kill('SIGCONT'));
+  const abuser = startAbuse(t, router, kind, callers);
+  await Promise.all([until(() => abuser.outcomes()[503] > callers), sleep(GRACE_MS + 2000)]);
+  const { allocated } = JSON.parse(await router.admin('/memory'));
+  const { status } = await router.get('/warm');
+  router.process.child.kill('SIGCONT');
+  assert.ok(
+    allocated < memoryBudget(192 * 2 ** 20).shedding.goAway,
+    `${allocated / 2 ** 20} MiB were in use`,
+  );
+  assert.equal(status, 200);
+});
+
 for (const [which, warmFunctions] of Object.entries({ others: 500, 'others that are all warm': 1000 }))
   test(`a quick function is served beside a stalled call to each of a thousand ${which}`, async (t) => {
     const kind = 'unread late replies over many functions';
