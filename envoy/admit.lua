@@ -45,7 +45,8 @@ local grant_named = memo(function(text)
   local grant = new_pool(given.name, given.cap)
   grant.kind = given.kind
   -- A cluster's name is that of its pool, a dot and a number.
-  grant.key = given.kind == "pool" and grant.key or waiters.key(given.name:match("^(.*)%."))
+  local pool = given.kind == "pool" and given.name or given.name:match("^(.*)%.")
+  grant.key, grant.queue = waiters.key(pool), pool .. contract.clusters.queue
   grant.cluster = given.name .. (given.kind == "sockets" and SOCKETS or "")
   grant.attempts = grant.cluster .. ATTEMPTS
   return grant
@@ -181,7 +182,7 @@ local function may_wait(handle, pool, is_queued, held)
   end
   local may = headroom.to_wait(waiters.count(pool.key), held, in_flight.count(handle))
   if may then
-    waiters.add(pool.key)
+    waiters.add(pool.key, held)
     in_flight.add_waiting(pool.name)
   end
   return may
@@ -232,7 +233,7 @@ local function send_on(handle, headers, grant)
   if not chosen then
     return miss_for(headers)
   end
-  waiters.remove(grant.key)
+  waiters.note_grant(grant.key, has_queue(handle, grant))
   local held, all = requests.held(handle), in_flight.count(handle)
   return headroom.to_go_on(grant.running, held, all, is_upload(headers)) and send_to(chosen) or SHED
 end

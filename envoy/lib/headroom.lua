@@ -14,8 +14,8 @@ local BYTES_LEFT_PER_REQUEST = 8 * 1024
 -- What Brotli takes for a reply. gzip takes less.
 local BYTES_TO_COMPRESS = 700 * 1024
 local BYTES_PER_HOOK_STREAM = 12 * 1024
--- A waiter with many headers takes nearly twice the usual memory, so the first ones of many functions can be too many.
--- Once memory is this many reserves past the level, every miss is refused while half of `most_held` are held.
+-- lib/waiters.lua forgets real waiters if the control plane stalls for long, and each function may then add another.
+-- So once memory is this many reserves past the level, every miss is refused while half of `most_held` are held.
 local RESERVES_TO_WAIT = 1.8
 
 local function free_bytes()
@@ -47,8 +47,8 @@ end
 
 -- A function whose calls end quickly hoards nothing, so each call that has ended in the last seconds earns it one more.
 -- But a caller can mix quick calls with slow ones. So from three quarters of `most_running`, what an ended call earns
--- is halved with each further twentieth. The functions that end the most calls keep theirs the longest.
--- It is also halved for every four calls that the function has `running`, so those with the fewest still find room.
+-- is halved with each further twentieth. That begins a twentieth sooner for every four calls that the function has
+-- `running`. The functions that end the most calls, and run the fewest, keep theirs the longest.
 local function worth_of_ended(running, all)
   return math.min(2 ^ (15 - 20 * all.requests / most_running(all) - running / 4), 1)
 end
@@ -82,8 +82,8 @@ local function can_hold(held, free, spare, is_modest)
   return is_modest or held < settings.most_held and held * BYTES_LEFT_PER_REQUEST < spare
 end
 
--- A function is modest if its `own` waiters are few, and within its part of the fixed limit. While its first call is
--- free they need no room to stall, since `to_go_on` asks for that when they have their grants.
+-- A function is modest if its `own` waiters are few, and no more than an even part of the fixed limit. Unless very many
+-- functions are busy, these few need no room to stall. `to_go_on` asks for that room once a waiter has its grant.
 function headroom.to_wait(own, held, all)
   local free = free_bytes()
   local spare = spare_bytes(free, all)

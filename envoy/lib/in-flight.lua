@@ -39,8 +39,8 @@ local function write_names(offset, lines)
   ffi.copy(shared.names + offset, lines)
 end
 
--- A request takes anything from its usual memory to `stalled_bytes`, so the memory in use gives only bounds for the
--- rest. The earlier estimate stands while it lies between them.
+-- A request takes `stalled_bytes` if it has stalled, and `stall_bytes` less if not. So the memory in use gives only
+-- bounds for the rest. The earlier estimate stands while it lies between them.
 local function estimate_rest(count)
   local least = heap_in_use() - count * settings.stalled_bytes
   return math.min(math.max(shared.rest_bytes, least), least + count * settings.stall_bytes)

@@ -1,7 +1,7 @@
--- Counts the requests that wait for each pool, in a table that all Lua states share. Envoy has no such count, and the
--- control plane can be seconds behind in a flood. A request is counted from its miss until its grant.
--- A script is not told when a waiter leaves or is refused, so a count is halved every few seconds. That also mends a
--- change that was lost because two workers made theirs at once.
+-- Estimates how many requests wait for each pool, in a table that all Lua states share. Envoy has no such count. The
+-- control plane limits the waiters too, but in a flood it can be seconds behind.
+-- Each miss adds one. Some misses never get a grant: the caller leaves, the hook refuses, or the call turns out to be
+-- async. So the count of a pool that is not known to have a queue is halved with each grant, and every few seconds.
 local ffi = require "ffi"
 local find_shared = require("lib.shared")
 
@@ -10,30 +10,29 @@ if ffi.os ~= "Linux" then
   local function none()
     return 0
   end
-  return { key = none, count = none, keep = none, add = none, remove = none }
+  return { key = none, count = none, keep = none, add = none, note_grant = none }
 end
 
 local fnv = require("lib.fnv")
 
 local HALVING_SECONDS = 5
 
--- A pool has one of the few slots from its key's place in the table. `since` is the second from which it is halved.
+-- A pool takes the first vacant slot from the one that its key points at. The time to a halving counts from `since`.
 local SLOTS, SLOTS_PER_KEY = 4096, 8
 ffi.cdef(("typedef struct { struct { unsigned key, since, count; } slots[%d]; } waiters;"):format(SLOTS))
 local slots = find_shared("waiters", 1).slots
 
 local function halvings(slot)
-  return math.max(math.floor((os.time() - slot.since) / HALVING_SECONDS), 0)
+  return math.floor(math.abs(os.time() - slot.since) / HALVING_SECONDS)
 end
 
 local function count_in(slot)
   return math.floor(slot.count / 2 ^ halvings(slot))
 end
 
-local function change(slot, by)
-  local count = count_in(slot)
-  slot.since = count > 0 and slot.since + halvings(slot) * HALVING_SECONDS or os.time()
-  slot.count = math.max(count + by, 0)
+local function set_count(slot, count)
+  slot.since = count_in(slot) > 0 and slot.since + halvings(slot) * HALVING_SECONDS or os.time()
+  slot.count = count
 end
 
 local function first_slot(key, is_wanted)
@@ -73,19 +72,21 @@ function waiters.keep(key)
   end
 end
 
--- A waiter is not counted if other pools have all of its slots, which takes thousands of them.
-function waiters.add(key)
+-- `held` is the number that wait already, for all pools. A waiter is not counted if other pools have all of its slots,
+-- which takes thousands of them.
+function waiters.add(key, held)
   local slot = first_slot(key, is_own) or first_slot(key, is_vacant)
   if slot then
     slot.key = key
-    change(slot, 1)
+    set_count(slot, math.min(count_in(slot), held) + 1)
   end
 end
 
-function waiters.remove(key)
+function waiters.note_grant(key, is_queued)
   local slot = first_slot(key, is_own)
   if slot then
-    change(slot, -1)
+    local count = count_in(slot)
+    set_count(slot, is_queued and math.max(count - 1, 0) or math.floor(count / 2))
   end
 end
 

@@ -36,9 +36,10 @@ const SHORTEST_TIMERS_MS = [
 const STREAM_CLASSES = { minimum_account_to_track_power_of_two: 12 };
 
 /**
- * Where the range of resets ends. A finished reply that its client leaves unread has up to 64 KiB, and admission no
- * longer counts it. Its class, the fourth, must go before `goAway`, or such replies would keep the heap at that level.
- * A call whose body is a few bytes is in the seventh class, which must stay beyond `lastResort`.
+ * Where the range of resets ends. Admission no longer counts a finished reply that its client leaves unread. The longest
+ * such replies, of 32 to 64 KiB, can come fast enough to keep the heap at `goAway`. So their class, at three eighths of
+ * the range, must go before that level. A call whose body is a few bytes is at six eighths, which must lie beyond
+ * `lastResort`.
  */
 function endOfResets({ shedLargest, lastResort }: SheddingLevels): number {
   return shedLargest + 1.4 * (lastResort - shedLargest);
