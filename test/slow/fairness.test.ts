@@ -11,6 +11,7 @@ const objects = [
   ...[...stuck, 'fourth', 'ordered'].map((name) => served(name)),
   served('ebbing', { requestsPerPod: 10 }),
   served('capped', { concurrency: 1 }),
+  served('once', { onceOnly: true }),
   served('service', { type: 'newdeploy' }),
 ];
 const router = await startRouter({ objects });
@@ -81,6 +82,26 @@ test('a function that has filled the router gives up a place to another', async 
   assert.equal((await own.get('/fourth')).status, 200);
   resume();
   assert.deepEqual((await Promise.all(replies)).map(({ status }) => status).sort(), [200, 200, 200, 429]);
+});
+
+test('beside a crowd that has all the room for waiters, a function may wait for a new pod call after call', async (t) => {
+  const own = await start(t, { env: { FISSION_ENVOY_HEAP_MIB: '96' } });
+  const resume = own.executor.pause('capped');
+  const crowd = times(150, () => own.get('/capped'));
+  // A newcomer takes a place from the crowd, so the crowd is topped up before each call.
+  async function fillUp() {
+    let isFull = false;
+    await until(() => {
+      crowd.push(own.get('/capped').then(({ status }) => (isFull ||= status === 503)));
+      return isFull;
+    });
+  }
+  for (let call = 0; call < 30; call++) {
+    await fillUp();
+    assert.equal((await own.get('/once')).status, 200, `call ${call}`);
+  }
+  resume();
+  await Promise.all(crowd);
 });
 
 test('a queue does not stop warm calls once the control plane has died', async (t) => {
