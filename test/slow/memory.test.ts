@@ -14,6 +14,7 @@ import { startH2cPod } from '../support/h2c-pod.js';
 import { annotated, served } from '../support/manifests.js';
 import { scrape, sum } from '../support/metrics.js';
 import { memoryOf } from '../support/neighbours.js';
+import { LEVELS, startWithPretendedHeap } from '../support/pretended-heap.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
@@ -191,31 +192,26 @@ async function heapFiller(t, router) {
   return { stallOne, leave };
 }
 
-test('near the end of its heap Envoy refuses calls, answers probes, and recovers when the load has gone', async (t) => {
-  const router = await start(t, 64);
-  const filler = await heapFiller(t, router);
+// Admission often stops a filler just below this level, so here the overload manager is told that the heap is full.
+test('near the end of its heap Envoy refuses calls, answers probes, and recovers when memory is free', async (t) => {
+  const router = await startWithPretendedHeap(t, { objects: served('other', { requestsPerPod: 10 }) });
+  await router.serves('/other');
   const running = router.get('/other?hold');
   const [pod] = router.executor.podsOf('other');
   await until(() => pod.held.length === 1);
 
-  const refusal = await until(
-    async () => {
-      await filler.stallOne();
-      const reply = await router.get('/other');
-      return reply.status === 503 && reply;
-    },
-    { timeoutMs: 60_000 },
-  );
+  router.pretend(LEVELS.refuseAll + MIB);
+  const refusal = await router.serves('/other', 503);
   assert.match(refusal.text, /FISSION_ENVOY_HEAP_MIB$/);
   for (const probe of ['/router-healthz', '/readyz']) assert.equal((await router.get(probe)).status, 200);
   pod.release();
   assert.equal((await running).status, 200);
 
-  filler.leave();
+  router.pretend(0);
   await until(async () => (await router.get('/other')).status === 200, { timeoutMs: 3000 });
 });
 
-test('near the end of the heap an HTTP/2 connection takes no new stream, and its open one goes on', async (t) => {
+test('near the end of the heap an HTTP/2 connection takes no new stream, its open one goes on, and that ends with the load', async (t) => {
   const router = await start(t, 64);
   const filler = await heapFiller(t, router);
   const session = http2.connect(`http://127.0.0.1:${router.port}`);
@@ -240,6 +236,15 @@ test('near the end of the heap an HTTP/2 connection takes no new stream, and its
   pod.release();
   const [{ ':status': status }] = await once(running, 'response');
   assert.equal(status, 200);
+
+  filler.leave();
+  async function isServedAnew() {
+    const fresh = http2.connect(`http://127.0.0.1:${router.port}`);
+    t.after(() => fresh.destroy());
+    const [headers] = await once(fresh.request({ ':path': '/other' }).resume(), 'response');
+    return headers[':status'] === 200;
+  }
+  await until(isServedAnew, { timeoutMs: 3000 });
 });
 
 for (const kind of ['has waited for its pod', 'goes to an h2c pod'])
