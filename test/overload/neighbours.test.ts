@@ -110,13 +110,14 @@ test('a warm function is served beside a crowd for cold ones, while the control 
   const router = await startNeighbourhood(t, 256, { warmFunctions: 1 });
   const kind = 'many short headers over many functions';
   const callers = abuses(256)[kind];
-  router.process.child.kill('SIGSTOP');
-  t.after(() => router.process.child.kill('SIGCONT'));
-  const abuser = startAbuse(t, router, kind, callers);
-  await Promise.all([until(() => abuser.outcomes()[503] > callers), sleep(GRACE_MS + 2000)]);
-  const { allocated } = JSON.parse(await router.admin('/memory'));
-  const { status } = await router.get('/warm');
-  router.process.child.kill('SIGCONT');
+  async function lookBesideCrowd() {
+    const abuser = startAbuse(t, router, kind, callers);
+    await Promise.all([until(() => abuser.outcomes()[503] > callers), sleep(GRACE_MS + 2000)]);
+    return [JSON.parse(await router.admin('/memory')), await router.get('/warm')];
+  }
+  const { child } = router.process;
+  child.kill('SIGSTOP');
+  const [{ allocated }, { status }] = await lookBesideCrowd().finally(() => child.kill('SIGCONT'));
   assert.ok(
     allocated < memoryBudget(192 * 2 ** 20).shedding.goAway,
     `${allocated / 2 ** 20} MiB were in use`,
