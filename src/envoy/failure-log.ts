@@ -8,7 +8,7 @@ import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/Acc
 import type { ListenerName } from '../routing/model.js';
 import { SPAN_NAMES, SPAN_NOTES, SPAN_TAGS } from './features/tracing.js';
 import { CONTROL_PLANE_CLUSTER } from './names.js';
-import { duration, extension, statusFrom, where } from './values.js';
+import { allOf, duration, extension, statusFrom, where } from './values.js';
 
 export const FAILURE_LOG = 'failures';
 
@@ -40,12 +40,7 @@ function unsampledFailures(): AccessLogFilter {
   const notes = `metadata.filter_metadata['${SPAN_NOTES}']`;
   const isCallers = `'${SPAN_NOTES}' in metadata.filter_metadata && 'traceparent' in ${notes} && ${notes}.traceparent == request.headers.traceparent`;
   const tracerSampled = `'traceparent' in request.headers && request.headers.traceparent.endsWith('-01') && !(${isCallers})`;
-  const filters: AccessLogFilter[] = [
-    // The cheap comparison comes first, so that a request which succeeds evaluates nothing more.
-    statusFrom(400),
-    where(`${failed} && !(${tracerSampled})`),
-  ];
-  return { and_filter: { filters } };
+  return allOf(statusFrom(400), where(`${failed} && !(${tracerSampled})`));
 }
 
 export function failureLog(listener: ListenerName): AccessLog {

@@ -4,7 +4,7 @@ import { METADATA } from '../contract/metadata.js';
 import { because, firstCase, withKeptDetails, type Case } from './cel.js';
 import { UNKNOWN_CLIENT } from './client-address.js';
 import { ENVOYS_ERRORS } from './features/errors.js';
-import { IS_SHED } from './features/shedding.js';
+import { IS_SHED, IS_SHED_BY_ADMISSION } from './features/shedding.js';
 import { ON_TRIGGER, REFUSING_POLICIES } from './policies/refusals.js';
 
 /** What envoy/respond.lua has noted of a request that has been in the holding listener. */
@@ -32,8 +32,8 @@ export const WHY_UNANSWERED = firstCase([[IS_SHED, `'${OVERLOAD}'`]]);
 /** CEL for the policy that has refused a request, or `unauthorized` for another of the router's guards. */
 export const REFUSAL = withKeptDetails(
   firstCase([
-    // No policy refuses with a status of success, so most requests end here.
-    ['!has(response.code) || response.code < 300', "''"],
+    // No policy refuses with a status of success, so most requests end here. In a flood most are shed, and end here too.
+    [`!has(response.code) || response.code < 300 || ${IS_SHED_BY_ADMISSION}`, "''"],
     ...REFUSING_POLICIES.map(([condition, name]): Case => [`${ON_TRIGGER} && ${condition}`, name]),
     ['response.code == 401 && !has(upstream.address)', "'unauthorized'"],
   ]),

@@ -3,7 +3,7 @@ import { HEADERS } from '../contract/headers.js';
 import type { AccessLog } from '../generated/envoy/config/accesslog/v3/AccessLog.js';
 import type { AccessLogFilter } from '../generated/envoy/config/accesslog/v3/AccessLogFilter.js';
 import { IS_SHED } from './features/shedding.js';
-import { extension, headerIs, where } from './values.js';
+import { allOf, extension, headerIs, where } from './values.js';
 
 /** The line has the form of Envoy's own warnings, since it appears among them. */
 function warning(filter: AccessLogFilter, format: string): AccessLog {
@@ -14,9 +14,9 @@ function warning(filter: AccessLogFilter, format: string): AccessLog {
 
 export function malformedRequestLog(): AccessLog {
   // Envoy flags a protocol error (DPE) also when it stops reading a valid request for want of memory.
-  const filters = [{ response_flag_filter: { flags: ['DPE'] } }, where(`!${IS_SHED}`)];
+  const isMalformed = allOf({ response_flag_filter: { flags: ['DPE'] } }, where(`!${IS_SHED}`));
   return warning(
-    { and_filter: { filters } },
+    isMalformed,
     '%DOWNSTREAM_DIRECT_REMOTE_ADDRESS% sent a request that is not valid HTTP (%RESPONSE_CODE_DETAILS%). ' +
       'Look for headers beyond the limits, a header name with a space, or bytes outside ASCII in its URL.',
   );

@@ -100,6 +100,13 @@ export function statusFrom(least: number): AccessLogFilter {
   return { status_code_filter: { comparison: { op: 'GE', value: { default_value: least } } } };
 }
 
+export function statusBelow(bound: number): AccessLogFilter {
+  return { status_code_filter: { comparison: { op: 'LE', value: { default_value: bound - 1 } } } };
+}
+
+/** Envoy stops at the first filter that fails, so those in CEL, which are slow, come last. */
+export const allOf = (...filters: AccessLogFilter[]): AccessLogFilter => ({ and_filter: { filters } });
+
 export function headerIs(name: string, exact: string): HeaderMatcher {
   return { name, string_match: { exact } };
 }

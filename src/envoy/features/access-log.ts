@@ -8,7 +8,7 @@ import { because, withKeptDetails } from '../cel.js';
 import { amend, type Draft } from '../draft.js';
 import { FAILURE, OUTCOME, REFUSAL, WHY_UNANSWERED } from '../outcome.js';
 import type { DataPlaneSettings } from '../settings.js';
-import { duration, extension, statusFrom, textStruct, where } from '../values.js';
+import { allOf, duration, extension, statusFrom, textStruct, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { ANSWERED, CALLER_LEFT, timeToHeaders } from './request-counters.js';
 import { collectorService, SERVICE_NAME, type Collector } from './tracing.js';
@@ -105,7 +105,7 @@ function toCollector(fields: Fields, collector: Collector): AccessLog {
 
 function loggers(collector: Collector | undefined): AccessLog[] {
   const log = (status: AccessLogFilter, condition: string, fields: Fields): AccessLog[] => {
-    const filter = { and_filter: { filters: [status, where(condition)] } };
+    const filter = allOf(status, where(condition));
     const sinks = [toOutput(fields), ...(collector ? [toCollector(fields, collector)] : [])];
     return sinks.map((sink) => ({ ...sink, filter }));
   };

@@ -17,6 +17,7 @@ import { PLAIN_TEXT } from '../draft.js';
 import { grpcStatusFor } from '../local-replies.js';
 import type { DataPlaneSettings } from '../settings.js';
 import {
+  allOf,
   defaultHeader,
   extension,
   replaceHeader,
@@ -206,11 +207,7 @@ export function distrustFilter(): HttpFilter {
 }
 
 const failures = (reason: string, filters: AccessLogFilter[]): AccessLog =>
-  counterLog(
-    'failed',
-    { reason: cel(reason) },
-    { and_filter: { filters: [...filters, where(`(${reason}) != ''`)] } },
-  );
+  counterLog('failed', { reason: cel(reason) }, allOf(...filters, where(`(${reason}) != ''`)));
 
 /** Counts the errors that the holding listener makes. Each listener counts its own, so that none is counted twice. */
 export function holdingFailures(): AccessLog {

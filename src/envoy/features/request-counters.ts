@@ -9,7 +9,7 @@ import type { ListenerName } from '../../routing/model.js';
 import type { Message } from '../../xds/protobuf.js';
 import { amend } from '../draft.js';
 import { BUCKETS_MS, countedAs, routeId, SERIES_STATE, TICK_MS } from '../series.js';
-import { duration, extension, statusFrom, statusIs } from '../values.js';
+import { allOf, duration, extension, statusFrom, statusIs } from '../values.js';
 import type { Feature } from './feature.js';
 
 const LOGGER = 'envoy.extensions.access_loggers.stats.v3.Config';
@@ -111,7 +111,7 @@ export function withTicks(logs: AccessLog[]): HttpConnectionManager {
   });
   const atEnd = logs.map(({ filter, ...log }) => ({
     ...log,
-    filter: filter ? { and_filter: { filters: [at('DownstreamEnd'), filter] } } : at('DownstreamEnd'),
+    filter: filter ? allOf(at('DownstreamEnd'), filter) : at('DownstreamEnd'),
   }));
   const ticks = logger(
     TOTALS,

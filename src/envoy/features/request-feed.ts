@@ -13,7 +13,16 @@ import type { AccessLogFilter } from '../../generated/envoy/config/accesslog/v3/
 import { createResource, type Resource } from '../../xds/resource.js';
 import { OUTCOME, WAS_CUT_UNFLAGGED } from '../outcome.js';
 import { SERIES_STATE } from '../series.js';
-import { duration, extension, FROM_ADS, hasMetadata, statusFrom, where } from '../values.js';
+import {
+  allOf,
+  duration,
+  extension,
+  FROM_ADS,
+  hasMetadata,
+  statusBelow,
+  statusFrom,
+  where,
+} from '../values.js';
 import type { Feature } from './feature.js';
 import { CALLER_LEFT, counterLog, took } from './request-counters.js';
 
@@ -56,17 +65,13 @@ function within(resource_name: FeedBucket): AccessLogFilter {
   return { extension_filter };
 }
 
-const all = (...filters: AccessLogFilter[]): AccessLogFilter => ({ and_filter: { filters } });
 const any = (...filters: AccessLogFilter[]): AccessLogFilter => ({ or_filter: { filters } });
-const BELOW_500: AccessLogFilter = {
-  status_code_filter: { comparison: { op: 'LE', value: { default_value: 499 } } },
-};
 
 /** A connection has been lost or a timer has fired, which may have been after a status that tells of success. */
 const ENDED_EARLY = any(
   { response_flag_filter: { flags: ['UC', 'UR', 'LR', 'UPE', 'UT', 'UMSDR', 'SI', 'DT', 'OM'] } },
   // These timers take a second at least, so a quick call is spared the CEL.
-  all(took(500), where(WAS_CUT_UNFLAGGED)),
+  allOf(took(500), where(WAS_CUT_UNFLAGGED)),
 );
 
 /** The router's errors below 500 all come from the holding listener. */
@@ -97,11 +102,11 @@ export const requestFeed: Feature = {
     // A quick request that succeeds meets only comparisons of its status, flags and duration, and the closed bucket.
     const hasFailed = any(statusFrom(500), ENDED_EARLY);
     const isTold = any(
-      all(hasFailed, within('failed')),
-      all(any(statusFrom(400), CALLER_LEFT), BELOW_500, within('refused')),
+      allOf(hasFailed, within('failed')),
+      allOf(any(statusFrom(400), CALLER_LEFT), statusBelow(500), within('refused')),
       within('watched'),
     );
-    const isCounted = any(hasFailed, CALLER_LEFT, all(statusFrom(400), WAS_HELD));
+    const isCounted = any(hasFailed, CALLER_LEFT, allOf(statusFrom(400), WAS_HELD));
     return [{ ...logger, filter: isTold }, counterLog('failures', FAILURE_TAGS, isCounted)];
   },
 };

@@ -6,7 +6,7 @@ import type { ResponseMapper } from '../../generated/envoy/extensions/filters/ne
 import { createResource, type Resource } from '../../xds/resource.js';
 import { because } from '../cel.js';
 import { plainReply } from '../local-replies.js';
-import { setHeader, statusFrom, where } from '../values.js';
+import { allOf, setHeader, statusFrom, where } from '../values.js';
 import type { Feature } from './feature.js';
 import { ANY_OTHER_REPLY } from './responses.js';
 
@@ -15,6 +15,9 @@ import { ANY_OTHER_REPLY } from './responses.js';
  * other failure with a reply, so a reset from it means that the request was shed.
  */
 const IS_RESET_INSIDE = `${because('upstream_reset_before_response_started{remote_reset')} && upstream.address.startsWith('envoy:')`;
+
+/** CEL that holds if envoy/admit.lua has chosen the cluster that refuses everything. */
+export const IS_SHED_BY_ADMISSION = because('unconditional_drop_overload');
 
 /** Both the overload manager and the cluster that refuses everything have `overload` in their details. A script sets metadata instead. */
 export const IS_SHED = `(response.code_details.contains('overload') || '${METADATA.shed}' in metadata.filter_metadata || ${IS_RESET_INSIDE})`;
@@ -37,7 +40,7 @@ export function shedClusterResource(): Resource {
 
 function refusal(condition: string, text = SHED_TEXT): ResponseMapper {
   return {
-    ...plainReply({ and_filter: { filters: [statusFrom(400), where(condition)] } }, 503, text),
+    ...plainReply(allOf(statusFrom(400), where(condition)), 503, text),
     headers_to_add: [setHeader('retry-after', '1'), setHeader(HEADERS.shed, 'yes')],
   };
 }
@@ -47,7 +50,7 @@ export const SHED_WHILE_WAITING = refusal(`${IS_SHED} || response.code_details =
 
 export const shedding: Feature = {
   localReplies: () =>
-    [refusal(`${IS_SHED} && ${MAY_HOLD_BODY}`, ''), refusal(IS_SHED)].map((reply) => ({
+    [refusal(`${MAY_HOLD_BODY} && ${IS_SHED}`, ''), refusal(IS_SHED)].map((reply) => ({
       ...reply,
       headers_to_add: [ANY_OTHER_REPLY, reply].flatMap((some) => some.headers_to_add ?? []),
     })),

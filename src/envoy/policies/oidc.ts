@@ -17,7 +17,16 @@ import { createResource, type Resource } from '../../xds/resource.js';
 import { AFTER_THE_SCHEME, challenge } from '../bearer.js';
 import { amend, TURNED_ON } from '../draft.js';
 import type { Feature } from '../features/feature.js';
-import { duration, extension, FROM_ADS, headerMatches, statusIs, textStruct, where } from '../values.js';
+import {
+  allOf,
+  duration,
+  extension,
+  FROM_ADS,
+  headerMatches,
+  statusIs,
+  textStruct,
+  where,
+} from '../values.js';
 import { hasClaim, isFor, tokenMetadata, type RequiredClaim } from './claims.js';
 import { allowOnly, rbacFilter } from './rbac.js';
 
@@ -134,7 +143,7 @@ function unknownKeyLog(): AccessLog {
   const isUnknown = where(
     "response.code_details.matches('^jwt_authn.*(have_key_to_match|verification_fails)')",
   );
-  return { ...logger, filter: { and_filter: { filters: [statusIs(401), isUnknown] } } };
+  return { ...logger, filter: allOf(statusIs(401), isUnknown) };
 }
 
 function claimsChallenge(claims: RequiredClaim[]): string {

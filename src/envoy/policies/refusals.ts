@@ -10,8 +10,9 @@ import { REQUEST_METHOD } from '../features/cors.js';
 import type { Feature } from '../features/feature.js';
 import { counterLog } from '../features/request-counters.js';
 import { ANY_OTHER_REPLY } from '../features/responses.js';
+import { IS_SHED_BY_ADMISSION } from '../features/shedding.js';
 import { grpcStatusFor, plainReply } from '../local-replies.js';
-import { setHeader, statusFrom, statusIs, where } from '../values.js';
+import { allOf, setHeader, statusBelow, statusFrom, statusIs, where } from '../values.js';
 import { TOO_LARGE } from './max-body.js';
 import { tokenRefusals, type Refusal } from './token-refusals.js';
 
@@ -56,7 +57,7 @@ const REPLIES: Refusal[] = [
 export const refusals: Feature = {
   localReplies: ({ listener }) =>
     (listener === 'public' ? REPLIES : []).map(([condition, status, text, headers = []]) => ({
-      ...plainReply(onTrigger(condition), status, text),
+      ...plainReply(allOf(statusBelow(500), onTrigger(condition)), status, text),
       headers_to_add: [...headers, ...(ANY_OTHER_REPLY.headers_to_add ?? [])],
     })),
 
@@ -64,7 +65,8 @@ export const refusals: Feature = {
     if (listener !== 'public') return [];
     const policy = withKeptDetails(firstCase(REFUSING_POLICIES));
     const status = { or_filter: { filters: [statusFrom(400), statusIs(308)] } };
-    const filter = { and_filter: { filters: [status, onTrigger(`(${policy}) != ''`)] } };
+    // In a flood most requests are shed, so those are spared the conditions of all the policies.
+    const filter = allOf(status, onTrigger(`!${IS_SHED_BY_ADMISSION} && (${policy}) != ''`));
     return [counterLog('refused', { by: `%CEL(${policy})%`, trigger: '%ROUTE_NAME%' }, filter)];
   },
 };
