@@ -1,8 +1,10 @@
 -- Chooses a request's cluster by Envoy's own counts. This alone keeps a pod within its cap.
 local contract = require("contract")
+local ended = require("lib.ended")
 local headroom = require("lib.headroom")
 local in_flight = require("lib.in-flight")
 local memo = require("lib.memo")
+local notes_of = require("lib.notes")
 local record = require("lib.record")
 local requests = require("lib.requests")
 local waiters = require("lib.waiters")
@@ -14,21 +16,14 @@ local ATTEMPTS, SOCKETS = contract.clusters.attempts, contract.clusters.sockets
 
 -- What this worker remembers of a pool. `count` is the number of its clusters when they were last counted. `in_use`
 -- lists the pods that were chosen in the present `second` of the clock, and `last` is the index of the latest choice.
--- `sent` counts the requests that went straight to a pod in this second. `key` is for lib/waiters.lua.
--- `sent_before` sums `sent` over the earlier seconds, each of which counts half as much as the next. `sent_in` is the
--- second in which the last was sent, and `streak` counts those sent since a whole minute passed without one.
 local function new_pool(name, cap)
-  return { name = name, cap = cap, queue = name .. contract.clusters.queue, key = waiters.key(name),
-    backends = {}, count = 0, sent = 0, sent_before = 0, sent_in = 0, streak = 0, second = -1 }
+  return { name = name, cap = cap, queue = name .. contract.clusters.queue, backends = {}, count = 0, second = -1 }
 end
 
 -- Each second starts with no pod in use, so that spare pods fall idle and are reaped.
 local function keep_time(pool)
   local now = os.time()
   if now ~= pool.second then
-    pool.sent_before = (pool.sent_before / 2 + pool.sent) / 2 ^ math.max(now - pool.second - 1, 0)
-    pool.sent = 0
-    pool.streak = now - pool.sent_in < 60 and pool.streak or 0
     pool.second, pool.in_use, pool.last, pool.running = now, {}, 0, 0
   end
 end
@@ -45,8 +40,8 @@ local grant_named = memo(function(text)
   local grant = new_pool(given.name, given.cap)
   grant.kind = given.kind
   -- A cluster's name is that of its pool, a dot and a number.
-  local pool = given.kind == "pool" and given.name or given.name:match("^(.*)%.")
-  grant.key, grant.queue = waiters.key(pool), pool .. contract.clusters.queue
+  grant.pool = given.kind == "pool" and given.name or given.name:match("^(.*)%.")
+  grant.queue = grant.pool .. contract.clusters.queue
   grant.cluster = given.name .. (given.kind == "sockets" and SOCKETS or "")
   grant.attempts = grant.cluster .. ATTEMPTS
   return grant
@@ -64,9 +59,9 @@ end
 
 -- The pool's `running` is the sum of the latest counts that have been read of its clusters in this second.
 local function is_below(handle, pool, backend)
-  local count, connections = requests.on(handle, backend.name)
+  local count = requests.on(handle, backend.name)
   pool.running = pool.running + (count or 0) - (backend.read_in == pool.second and backend.requests or 0)
-  backend.requests, backend.connections, backend.read_in = count, connections, pool.second
+  backend.requests, backend.read_in = count, pool.second
   return count and count < pool.cap
 end
 
@@ -177,39 +172,30 @@ end
 
 -- For a request that has found no pod. `held` counts those that wait already, for all functions.
 local function may_wait(handle, pool, is_queued, held)
+  local notes = notes_of(pool.name)
   if is_queued then
-    waiters.keep(pool.key)
+    waiters.keep(notes)
   end
-  local may = headroom.to_wait(waiters.count(pool.key), held, in_flight.count(handle))
+  local may = headroom.to_wait(waiters.count(notes), held, in_flight.count(handle))
   if may then
-    waiters.add(pool.key, held)
+    waiters.add(notes, held)
     in_flight.add_waiting(pool.name)
   end
   return may
 end
 
 local function send_to(chosen)
-  in_flight.add(chosen.cluster or chosen.name)
+  local cluster = chosen.cluster or chosen.name
+  ended.note_start(notes_of(cluster))
+  in_flight.add(cluster)
   return chosen.attempts
 end
 
--- A streak earns one call at most, but a longer one outlasts more of the halvings in lib/headroom.lua. After four of
--- those the heap is nearly full, so no streak may outlast more.
-local LONGEST_STREAK = 16
-
--- Counts the calls that have ended in the last seconds. A worker knows only of the calls that it has sent, but each
--- idle connection to the pod stands for one that has ended on any worker. A function that is refused can end no
--- further call, so the streak of an idle function counts too.
-local function count_ended(pool, chosen)
-  local earlier = pool.running == 0 and math.min(pool.streak, LONGEST_STREAK) or 0
-  return math.max(pool.sent_before + pool.sent - pool.running, chosen.connections - chosen.requests, earlier)
-end
-
 local function run(handle, headers, pool, chosen)
-  if headroom.to_run(pool.running, count_ended(pool, chosen), in_flight.count(handle), is_upload(headers)) then
-    pool.sent, pool.streak, pool.sent_in = pool.sent + 1, pool.streak + 1, pool.second
-    return send_to(chosen)
-  end
+  local notes = notes_of(pool.name)
+  ended.note_running(notes, notes_of(chosen.name), chosen.requests)
+  local recent = ended.count(notes, pool.running == 0)
+  return headroom.to_run(pool.running, recent, in_flight.count(handle), is_upload(headers)) and send_to(chosen)
 end
 
 local function find_pod(handle, headers, pool, is_queued)
@@ -233,7 +219,9 @@ local function send_on(handle, headers, grant)
   if not chosen then
     return miss_for(headers)
   end
-  waiters.note_grant(grant.key, has_queue(handle, grant))
+  local notes = notes_of(grant.pool)
+  waiters.note_grant(notes, has_queue(handle, grant))
+  ended.note_running(notes, notes_of(chosen.name), chosen.requests)
   local held, all = requests.held(handle), in_flight.count(handle)
   return headroom.to_go_on(grant.running, held, all, is_upload(headers)) and send_to(chosen) or SHED
 end

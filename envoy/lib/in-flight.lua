@@ -50,7 +50,7 @@ end
 local function count_anew(handle)
   local seen, is_busy, kept, sum, functions, now = {}, {}, {}, 0, 0, os.time()
   -- No more pools can be waiting than there are requests that wait.
-  local waiters = math.max(requests.held(handle), (requests.on(handle, contract.clusters.replica)))
+  local waiters = math.max(requests.held(handle), requests.on(handle, contract.clusters.replica))
   C.pthread_mutex_lock(shared.mutex)
   for line, pool, mark, number in ffi.string(shared.names, shared.length):gmatch("(([^\n]+)([.@])(%d+)[.%a]*)\n") do
     local own = not seen[line] and mark == "." and requests.on(handle, line) or 0

@@ -3,11 +3,10 @@ local contract = require("contract")
 
 local requests = {}
 
--- In a burst most requests still wait for their connection, so those count too. The second result is the number of
--- connections. A cluster that is missing gives nil.
+-- In a burst most requests still wait for their connection, so those count too. A cluster that is missing gives nil.
 function requests.on(handle, name)
   local cluster = handle:getCluster(name)
-  return cluster and cluster:numRequests() + cluster:numPendingRequests(), cluster and cluster:numConnections()
+  return cluster and cluster:numRequests() + cluster:numPendingRequests()
 end
 
 -- Counts the requests in the holding listeners. Lua cannot tell which of them still wait, and which run by now.

@@ -1,6 +1,6 @@
 -- Finds the one struct of a C type that all of Envoy's Lua states share. Each worker has a state for each script, and
 -- for each route table. The struct begins as zeros. A running Envoy may get a script from a newer control plane, so a
--- type's `version` must change whenever its fields do.
+-- type's `version` must change whenever its fields or their sizes do.
 local ffi = require "ffi"
 
 ffi.cdef([[

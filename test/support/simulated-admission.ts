@@ -13,7 +13,7 @@ io = { open = function() end }
 -- Only on Linux does the script measure memory, so here it is never short.
 package.loaded.ffi = { os = "Other", cdef = function() end }
 os.time = seconds
-local Cluster = { numPendingRequests = function() return 0 end, numConnections = function() return 0 end }
+local Cluster = { numPendingRequests = function() return 0 end }
 Cluster.__index = Cluster
 function Cluster:numRequests() return self.requests end
 local headers = { get = function(_, name) return header(name) end }
