@@ -77,10 +77,13 @@ async function churn(router, first, count) {
 }
 
 /** The status page keeps a number of the last requests. If that list filled later, it would look like a leak. */
-function fillRecentRequests(router) {
+async function fillRecentRequests(router) {
   const page = () => router.process.logs.find(({ msg }) => msg === 'ready').status;
   const recent = async () => (await (await fetch(`${page()}api/requests?watch`)).json()).items;
-  return until(async () => (await recent()).length === FEED_RATES.filtered, { ...PATIENTLY, pauseMs: 1000 });
+  const isFull = async () => (await recent()).length === FEED_RATES.filtered;
+  // Envoy reports only so many requests a second, so the list may take longer to fill than the warm-up lasts.
+  const load = steadyLoad(router.port, '/service?ms=20', 3);
+  await until(isFull, { ...PATIENTLY, pauseMs: 1000 }).finally(() => load.stop());
 }
 
 /** The least of a few readings, since one may fall in the middle of a report from Envoy. */
