@@ -3,6 +3,7 @@ import { after, describe, test } from 'node:test';
 import { steadyLoad, tally, times } from '../support/client.js';
 import { fn, served, trigger } from '../support/manifests.js';
 import { Pod } from '../support/pod.js';
+import { freePort } from '../support/program.js';
 import { startRouter } from '../support/router.js';
 import { until } from '../support/until.js';
 
@@ -96,8 +97,9 @@ describe('a pod that no slice lists', { concurrency: true }, () => {
   });
 
   test('of a onceOnly function is used, though it takes longer to listen than a pod is trusted', async () => {
-    executor.beforeReply.set('once', (pod) => {
+    executor.beforeReply.set('once', async (pod) => {
       pod.close();
+      pod.port = await freePort();
       setTimeout(() => pod.listen(), 5000).unref();
     });
     const { json } = await router.get('/once', { signal: AbortSignal.timeout(20_000) });

@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { deriveKey, verifySignature } from '../../src/fission/signing.js';
 import { Pod } from './pod.js';
+import { freePort } from './program.js';
 
 export const SECRET = '0123456789abcdef0123456789abcdef';
 
@@ -39,8 +40,8 @@ export class FakeExecutor {
 
   /** After `close` it listens on the same port again, and still knows its pods. */
   async listen() {
+    this.port ||= await freePort();
     await once(this.server.listen({ host: '127.0.0.1', port: this.port, backlog: 4096 }), 'listening');
-    this.port = this.server.address().port;
     this.reaper ??= setInterval(() => this.#reap(), 100).unref();
     return this;
   }
