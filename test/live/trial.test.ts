@@ -4,8 +4,9 @@ import { repositoryFile } from '../support/helm.js';
 import { helm, IMAGE } from './support/commands.js';
 import { DRAINING_ENVOY, HUNG_CONTAINER, HUNG_ENVOY, HUNG_NODE, testHealing } from './support/hangs.js';
 import { setStage } from './support/stage.js';
+import { caller } from './support/tools.js';
 import { assertLosesNothing, originOf } from './support/traffic.js';
-import { restart, restartsOf } from './support/workloads.js';
+import { podsOf, restart, restartsOf, urlOf } from './support/workloads.js';
 
 const RELEASE = 'fission-envoy-live';
 const LAYOUTS = {
@@ -42,6 +43,10 @@ for (const [layout, { values, workloads, hangs }] of Object.entries(LAYOUTS)) {
     const origin = await originOf(RELEASE);
 
     await t.test('serves warm and cold functions', async (t) => {
+      // A ready pod must answer at once. Its new Service may refuse until kube-proxy has heard of the pod.
+      for (const { status } of await podsOf(workloads.envoy))
+        assert.equal(await caller('first', urlOf(status.podIP, 8888, functions.warm)), 200);
+      await caller('answers', origin + functions.warm);
       await assertLosesNothing(t, origin + functions.warm, () => functions.assertColdStart(origin));
       assert.deepEqual(await restartsOf(workloads.envoy, workloads.router), {});
     });
